@@ -1,0 +1,104 @@
+//! The steps that control-flow edits are made of. Between them a function is not well formed.
+
+use crate::function::{NONE, Short};
+use crate::{Block, Construct, Editor, Exit, Inst, Region, Value};
+
+impl Editor<'_> {
+    /// Records an edge. Each phi of `to` gets an operand that is yet to be set: the phi itself.
+    pub(super) fn add_edge(&mut self, from: Block, to: Block) {
+        let function = &mut *self.function;
+        function.blocks[from].edge_hint = function.preds(to).len() as u32;
+        function.blocks[to].preds.push(from);
+        let phis: Short<Inst> = function.phis(to).collect();
+        phis.into_iter().for_each(|phi| function.push_operand(phi, phi.into()));
+    }
+
+    /// Records an edge, with an operand for each phi of `to`: what `value` gives, or undefined.
+    pub(super) fn add_edge_with(
+        &mut self,
+        from: Block,
+        to: Block,
+        value: &mut dyn FnMut(Inst) -> Option<Value>,
+    ) {
+        self.add_edge(from, to);
+        let index = self.preds(to).len() - 1;
+        for phi in self.phis(to).collect::<Short<Inst>>() {
+            let ty = self.ty(phi);
+            let value = value(phi).unwrap_or_else(|| self.globals.undef(ty));
+            self.set_operand(phi, index, value);
+        }
+    }
+
+    /// Forgets an edge and its phi operands. The last edge takes its position.
+    pub(super) fn remove_edge(&mut self, from: Block, to: Block) {
+        let (index, last) = (self.pred_index(to, from), self.preds(to).len() - 1);
+        for phi in self.phis(to).collect::<Short<Inst>>() {
+            self.set_operand(phi, index, self.operands(phi)[last]);
+            self.function.truncate_operands(phi, last);
+        }
+        self.function.blocks[to].preds.swap_remove(index);
+        if let Some(&moved) = self.preds(to).get(index) {
+            self.function.blocks[moved].edge_hint = index as u32;
+        }
+    }
+
+    /// Moves `from`, the rest of its block and that block's exit to the end of `into`, which has
+    /// no terminator. The old block is then the one without.
+    pub(super) fn move_tail(&mut self, from: Inst, into: Block) {
+        let function = &mut *self.function;
+        let old = function.block_of(from);
+        for succ in function.succs(old).collect::<Short<Block>>() {
+            let index = function.pred_index(succ, old);
+            function.blocks[succ].preds[index] = into;
+        }
+        let (exit, hint) = (function.exit(old), function.blocks[old].edge_hint);
+        (function.blocks[into].exit, function.blocks[into].edge_hint) = (exit, hint);
+        function.blocks[old].exit = Exit::Unreachable;
+        if let Exit::Construct(construct) = exit {
+            function.constructs[construct].head = into;
+        }
+        let mut next = from.0;
+        while next != NONE {
+            let inst = Inst(next);
+            next = function.insts[inst].next;
+            function.unplace(inst);
+            function.place(inst, into, NONE);
+        }
+        function.touch_control();
+    }
+
+    /// Makes `new` the last block of its region if `old` was.
+    pub(super) fn hand_over_end(&mut self, region: Region, old: Block, new: Block) {
+        if self.last_block(region) == old {
+            self.function.regions[region].last = new;
+        }
+    }
+
+    /// Deletes the blocks from `first` to `last`, in the order of `blocks()`, with the constructs
+    /// that they lead into and the edges that leave them. Edges into them are the caller's.
+    pub(super) fn delete_blocks(&mut self, first: Block, last: Block, mut doomed: Vec<Inst>) {
+        let after = |&block: &Block| if block == last { None } else { self.next_block(block) };
+        let blocks: Short<Block> = std::iter::successors(Some(first), after).collect();
+        blocks.iter().for_each(|&block| self.function.blocks[block].preds.clear());
+        // Backwards, so that edges mostly go in the reverse of the order that they came in.
+        for &block in blocks.iter().rev() {
+            for succ in self.succs(block).collect::<Short<Block>>() {
+                if !self.preds(succ).is_empty() {
+                    self.remove_edge(block, succ);
+                }
+            }
+            doomed.extend(self.insts_with_debug(block));
+        }
+        for &block in &blocks {
+            if let Some(construct) = self.construct_after(block) {
+                self.forget_construct(construct);
+            }
+        }
+        self.remove_all(&doomed);
+        self.function.touch_control();
+    }
+
+    pub(super) fn forget_construct(&mut self, construct: Construct) {
+        self.function.constructs[construct].regions.clear();
+    }
+}

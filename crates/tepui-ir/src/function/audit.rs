@@ -1,0 +1,1 @@
+//! Checks that a function's links agree with each other.

@@ -1,0 +1,293 @@
+//! Everything that a module defines outside its functions, in one table.
+
+mod annotations;
+mod constants;
+mod locations;
+mod order;
+mod summary;
+mod types;
+
+use std::hash::BuildHasher;
+
+use cranelift_entity::PrimaryMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+use crate::handles::Span;
+use crate::{Def, Error, Func, Global, Op, OpDecl, OpInfo, Props, Table, Type, Value};
+use annotations::AnnotationData;
+use locations::Locations;
+
+pub use annotations::{Annotation, AnnotationKind, Annotations};
+pub use locations::{Line, Location, Source};
+pub use summary::Summary;
+pub use types::{Scalar, TypeKind};
+
+#[derive(Clone, Debug)]
+struct GlobalData {
+    op: Op,
+    ty: Type,
+    operands: Span,
+    literals: Span,
+    annotations: Annotations,
+    kind: TypeKind,
+    is_data: bool,
+    func: Option<Func>,
+    state: State,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum State {
+    Interned,
+    Distinct,
+    /// Reserved and not yet defined, or removed.
+    Absent,
+}
+
+/// A module's types, constants, variables, strings and debug records, each a [`Def`] whose
+/// operands are other globals.
+///
+/// A global is either *interned*, so that equal definitions give one handle, or *distinct*.
+/// Structs, variables, specialization constants and whatever is decorated are distinct.
+#[derive(Clone, Debug)]
+pub struct Globals {
+    table: PrimaryMap<Global, GlobalData>,
+    interned: HashTable<Global>,
+    operands: Vec<Value>,
+    literals: Vec<u32>,
+    annotations: Vec<AnnotationData>,
+    locations: Locations,
+    declared_ops: Vec<OpDecl>,
+    summaries: Table<Func, Option<Summary>>,
+    /// Set once the module has such a decoration or type, so that most never look for one.
+    has_volatile: bool,
+    has_cooperative: bool,
+    revision: u64,
+}
+
+impl Globals {
+    pub(crate) fn new() -> Self {
+        let mut globals = Self {
+            table: PrimaryMap::with_capacity(128),
+            interned: HashTable::with_capacity(100),
+            operands: Vec::with_capacity(256),
+            literals: Vec::with_capacity(512),
+            annotations: Vec::with_capacity(96),
+            locations: Locations::default(),
+            declared_ops: Vec::new(),
+            summaries: Table::new(),
+            has_volatile: false,
+            has_cooperative: false,
+            revision: 0,
+        };
+        globals.intern(Def::new(Op::TypeVoid, Type::VOID, &[]));
+        globals
+    }
+
+    /// Every global, oldest first.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Global> + '_ {
+        self.table.keys().filter(|&global| self.contains(global))
+    }
+
+    /// A bound on the indices of globals.
+    pub fn bound(&self) -> usize {
+        self.table.len()
+    }
+
+    /// Whether `global` is defined, and has not been removed.
+    #[inline]
+    pub fn contains(&self, global: Global) -> bool {
+        self.table.get(global).is_some_and(|data| data.state != State::Absent)
+    }
+
+    /// Whether `global` is the one that [`Self::intern`] gives for its definition.
+    pub fn is_interned(&self, global: Global) -> bool {
+        self.table[global].state == State::Interned
+    }
+
+    /// The definition of `global`.
+    #[inline]
+    pub fn def(&self, global: Global) -> Def<'_> {
+        let data = &self.table[global];
+        Def::new(data.op, data.ty, &self.operands[data.operands.range()])
+            .with_literals(&self.literals[data.literals.range()])
+    }
+
+    /// The op of `global`.
+    #[inline]
+    pub fn op(&self, global: Global) -> Op {
+        self.table[global].op
+    }
+
+    /// The type of `global`'s value.
+    #[inline]
+    pub fn ty(&self, global: Global) -> Type {
+        self.table[global].ty
+    }
+
+    /// The type that `value` names, if it names one.
+    #[inline]
+    pub fn as_type(&self, value: Value) -> Option<Type> {
+        let global = value.as_global()?;
+        self.info(self.op(global)).props().contains(Props::TYPE).then_some(Type(global.0))
+    }
+
+    /// The function that `value` names, if it names one.
+    #[inline]
+    pub fn as_func(&self, value: Value) -> Option<Func> {
+        self.table[value.as_global()?].func
+    }
+
+    /// Whether globals with `op` are the same whenever their definitions are, unless decorated.
+    pub fn is_internable(&self, op: Op) -> bool {
+        let by_value = self.info(op).props().intersects(Props::TYPE | Props::CONSTANT);
+        (by_value && op != Op::TypeStruct) || op == Op::Undef
+    }
+
+    /// The interned global with this definition, if there is one.
+    pub fn find(&self, def: Def<'_>) -> Option<Global> {
+        self.interned.find(FxBuildHasher.hash_one(def), |&other| self.def(other) == def).copied()
+    }
+
+    /// The one interned global with this definition.
+    pub fn intern(&mut self, def: Def<'_>) -> Global {
+        self.find(def).unwrap_or_else(|| {
+            let global = self.push(def, State::Interned);
+            self.remember(global);
+            global
+        })
+    }
+
+    /// A new global, distinct from all others.
+    pub fn add(&mut self, def: Def<'_>) -> Global {
+        self.revision += 1;
+        self.push(def, State::Distinct)
+    }
+
+    /// A handle for a global that is referred to before [`Self::define`] defines it. Until then
+    /// it passes for an opaque type.
+    pub fn reserve(&mut self) -> Global {
+        self.push(Def::new(Op::TypeOpaque, Type::VOID, &[]), State::Absent)
+    }
+
+    /// Gives a reserved or existing global a definition, as a distinct global.
+    pub fn define(&mut self, global: Global, def: Def<'_>) {
+        self.forget(global);
+        let data = self.store(def, State::Distinct);
+        self.table[global] = GlobalData { annotations: self.table[global].annotations, ..data };
+        self.revision += 1;
+    }
+
+    /// Removes `global`, which nothing that stays may refer to. The void type always stays.
+    pub fn remove(&mut self, global: Global) {
+        if global != Type::VOID.global() && self.contains(global) {
+            self.forget(global);
+            self.table[global].state = State::Absent;
+            self.revision += 1;
+        }
+    }
+
+    /// Grows with each change to existing globals or to the set of distinct ones. Interning
+    /// changes the meaning of nothing, and does not count.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// The row of `op`, which is built in or declared in this module.
+    #[inline]
+    pub fn info(&self, op: Op) -> OpInfo<'_> {
+        match op.builtin() {
+            Some(info) => *info,
+            None => self.declared_ops[op.declared_index()].info(),
+        }
+    }
+
+    /// Adds an op to this module, or replaces the declaration of the one with the same name.
+    ///
+    /// # Errors
+    /// If the name is taken by a built-in op or is not an identifier, or there are too many ops.
+    pub fn declare_op(&mut self, decl: OpDecl) -> Result<Op, Error> {
+        let name = decl.info().name();
+        let is_identifier = name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.'));
+        if !is_identifier || Op::all().any(|op| self.info(op).name() == name) {
+            return Err(Error::new(format!("{name:?} cannot be the name of a declared op")));
+        }
+        let known = self.declared_ops.iter().position(|other| other.info().name() == name);
+        let index = known.unwrap_or(self.declared_ops.len());
+        let op = Op::declared(index).ok_or_else(|| Error::new("too many declared ops"))?;
+        match known {
+            Some(_) => self.declared_ops[index] = decl,
+            None => self.declared_ops.push(decl),
+        }
+        self.revision += 1;
+        Ok(op)
+    }
+
+    /// The ops declared in this module.
+    pub fn declared_ops(&self) -> impl Iterator<Item = Op> {
+        (0..self.declared_ops.len()).filter_map(Op::declared)
+    }
+
+    pub(crate) fn add_function_name(&mut self, func: Func, returns: Type) -> Global {
+        let global = self.add(Def::new(Op::Function, returns, &[]));
+        self.table[global].func = Some(func);
+        global
+    }
+
+    pub(crate) fn set_type(&mut self, global: Global, ty: Type) {
+        self.table[global].ty = ty;
+        self.revision += 1;
+    }
+
+    pub(crate) fn touch(&mut self) {
+        self.revision += 1;
+    }
+
+    #[inline]
+    pub(crate) fn has_volatile(&self) -> bool {
+        self.has_volatile
+    }
+
+    #[inline]
+    pub(crate) fn has_cooperative(&self) -> bool {
+        self.has_cooperative
+    }
+
+    fn push(&mut self, def: Def<'_>, state: State) -> Global {
+        let data = self.store(def, state);
+        self.table.push(data)
+    }
+
+    fn store(&mut self, def: Def<'_>, state: State) -> GlobalData {
+        let kind = TypeKind::of(def);
+        self.has_cooperative |= matches!(kind, TypeKind::CooperativeMatrix { .. });
+        GlobalData {
+            op: def.op,
+            ty: def.ty,
+            operands: Span::push(&mut self.operands, def.operands),
+            literals: Span::push(&mut self.literals, def.literals),
+            annotations: Annotations::NONE,
+            kind,
+            is_data: self.holds_only_data(kind, def),
+            func: None,
+            state,
+        }
+    }
+
+    fn remember(&mut self, global: Global) {
+        let mut interned = std::mem::take(&mut self.interned);
+        let hash = |global: &Global| FxBuildHasher.hash_one(self.def(*global));
+        interned.insert_unique(hash(&global), global, hash);
+        self.interned = interned;
+    }
+
+    fn forget(&mut self, global: Global) {
+        if self.is_interned(global) {
+            let hash = FxBuildHasher.hash_one(self.def(global));
+            if let Ok(entry) = self.interned.find_entry(hash, |&other| other == global) {
+                entry.remove();
+            }
+        }
+    }
+}

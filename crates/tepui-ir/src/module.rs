@@ -1,0 +1,178 @@
+//! A whole shader module.
+
+use cranelift_entity::PrimaryMap;
+
+use crate::spv::{AddressingModel, Capability, ExecutionModel, MemoryModel};
+use crate::{Editor, Func, Function, Global, Globals, Type, View};
+
+/// What a module says of itself before any definition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Header {
+    /// The SPIR-V version, major and minor.
+    pub version: (u8, u8),
+    /// The capabilities declared.
+    pub capabilities: Vec<Capability>,
+    /// The extensions declared.
+    pub extensions: Vec<String>,
+    /// The addressing model.
+    pub addressing: AddressingModel,
+    /// The memory model.
+    pub memory_model: MemoryModel,
+    /// The number of the tool that first produced the module.
+    pub generator: u32,
+}
+
+impl Default for Header {
+    /// A SPIR-V 1.3 shader, as Vulkan 1.1 takes them.
+    fn default() -> Self {
+        Self {
+            version: (1, 3),
+            capabilities: vec![Capability::Shader],
+            extensions: Vec::new(),
+            addressing: AddressingModel::Logical,
+            memory_model: MemoryModel::GLSL450,
+            generator: 0,
+        }
+    }
+}
+
+/// A function that a pipeline can run. Its execution modes are annotations of that function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct EntryPoint {
+    /// The stage.
+    pub model: ExecutionModel,
+    /// The name that an application asks for.
+    pub name: String,
+    /// What runs.
+    pub func: Func,
+    /// Its inputs and outputs, and from SPIR-V 1.4 on every global variable that it uses.
+    pub interface: Vec<Global>,
+}
+
+impl EntryPoint {
+    /// An entry point with an empty interface.
+    pub fn new(model: ExecutionModel, name: impl Into<String>, func: Func) -> Self {
+        Self { model, name: name.into(), func, interface: Vec::new() }
+    }
+}
+
+/// Globals, entry points and functions.
+#[derive(Clone, Debug)]
+pub struct Module {
+    header: Header,
+    entry_points: Vec<EntryPoint>,
+    globals: Globals,
+    functions: PrimaryMap<Func, Option<Function>>,
+}
+
+impl Default for Module {
+    fn default() -> Self {
+        Self::new(Header::default())
+    }
+}
+
+impl Module {
+    /// An empty module.
+    pub fn new(header: Header) -> Self {
+        let (entry_points, functions) = Default::default();
+        Self { header, entry_points, globals: Globals::new(), functions }
+    }
+
+    /// The header.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The header, to be changed. This counts as a change to the globals.
+    pub fn header_mut(&mut self) -> &mut Header {
+        self.globals.touch();
+        &mut self.header
+    }
+
+    /// The entry points.
+    pub fn entry_points(&self) -> &[EntryPoint] {
+        &self.entry_points
+    }
+
+    /// The entry points, to be changed. This counts as a change to the globals.
+    pub fn entry_points_mut(&mut self) -> &mut Vec<EntryPoint> {
+        self.globals.touch();
+        &mut self.entry_points
+    }
+
+    /// The types, constants and global variables.
+    #[inline]
+    pub fn globals(&self) -> &Globals {
+        &self.globals
+    }
+
+    /// The globals, to be changed.
+    #[inline]
+    pub fn globals_mut(&mut self) -> &mut Globals {
+        &mut self.globals
+    }
+
+    /// Every function, oldest first.
+    pub fn funcs(&self) -> impl DoubleEndedIterator<Item = Func> + '_ {
+        self.functions.keys().filter(|&func| self.contains(func))
+    }
+
+    /// Whether `func` has not been removed.
+    pub fn contains(&self, func: Func) -> bool {
+        self.functions.get(func).is_some_and(Option::is_some)
+    }
+
+    /// Adds a function whose body is one empty block. That block returns if the function gives
+    /// no value, and is unreachable otherwise.
+    pub fn add_function(&mut self, params: &[Type], returns: Type) -> Func {
+        let func = self.functions.next_key();
+        let global = self.globals.add_function_name(func, returns);
+        self.functions.push(Some(Function::new(func, global, params, returns)))
+    }
+
+    /// Removes `func`, which nothing that stays may refer to.
+    pub fn remove_function(&mut self, func: Func) {
+        if let Some(function) = self.functions[func].take() {
+            self.globals.remove(function.global());
+        }
+    }
+
+    /// `func`, to be read.
+    #[inline]
+    pub fn view(&self, func: Func) -> View<'_> {
+        let function = self.functions[func].as_ref().expect("the function has been removed");
+        View::new(&self.header, &self.globals, function)
+    }
+
+    /// `func`, to be changed.
+    #[inline]
+    pub fn edit(&mut self, func: Func) -> Editor<'_> {
+        let function = self.functions[func].as_mut().expect("the function has been removed");
+        Editor::new(&self.header, &mut self.globals, function)
+    }
+
+    /// Hands each function to `edit`, oldest first.
+    ///
+    /// # Errors
+    /// The first that `edit` gives.
+    pub fn edit_each<E>(
+        &mut self,
+        mut edit: impl FnMut(&mut Editor<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut functions = self.functions.values_mut().flatten();
+        functions.try_for_each(|f| edit(&mut Editor::new(&self.header, &mut self.globals, f)))
+    }
+
+    /// The number of instructions in all functions, as [`Function::size`] counts them.
+    pub fn size(&self) -> usize {
+        self.functions.values().flatten().map(Function::size).sum()
+    }
+
+    /// Differs after any change to the module. It takes time in the number of functions.
+    pub fn revision(&self) -> (u64, u64) {
+        let functions = self.functions.values().flatten().map(Function::revision).sum();
+        (self.globals.revision(), functions)
+    }
+}
