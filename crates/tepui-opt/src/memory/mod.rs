@@ -1,0 +1,5 @@
+//! Passes on variables, loads and stores.
+
+use crate::PassInfo;
+
+pub(crate) const PASSES: &[PassInfo] = &[];

@@ -1,0 +1,32 @@
+//! What the user may choose about optimization.
+
+use crate::{GlobalOptions, InlineOptions, UnrollOptions, ValueOptions};
+
+/// What the standard pipeline aims for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Level {
+    /// Nothing: no pass runs (`-O0`).
+    None,
+    /// Fast code (`-O`).
+    #[default]
+    Speed,
+    /// Small code (`-Os`).
+    Size,
+}
+
+/// Options for passes and pipelines. Start from the default, and set fields.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// What to aim for.
+    pub level: Level,
+    /// Which calls to inline.
+    pub inline: InlineOptions,
+    /// Which loops to unroll.
+    pub unroll: UnrollOptions,
+    /// How values may be rewritten.
+    pub values: ValueOptions,
+    /// Which globals must stay, and which specialization constants to fix.
+    pub globals: GlobalOptions,
+}

@@ -1,0 +1,46 @@
+//! The standard pipelines.
+
+use tepui_pass::Pipeline;
+
+use crate::{Level, Options, pass};
+
+fn sequence(names: &[&str], options: &Options) -> Pipeline {
+    let passes = names.iter().filter_map(|name| pass(name, options).ok());
+    passes.fold(Pipeline::new(), |pipeline, pass| pipeline.then(&pass))
+}
+
+/// Function passes that never grow code: for a callee before it is copied, and for what inlining
+/// and unrolling leave behind.
+pub(crate) fn cleanup(options: &Options) -> Pipeline {
+    let names = ["split-vars", "vars-to-ssa", "simplify", "dead-cf", "remove-phis", "dce"];
+    Pipeline::new().repeat(&sequence(&names, options))
+}
+
+/// The standard pipeline for `options`.
+pub fn pipeline(options: &Options) -> Pipeline {
+    if options.level == Level::None {
+        return Pipeline::new();
+    }
+    let cleanup = cleanup(options);
+    let improve = [
+        "const-tables",
+        "copy-aggregates",
+        "forward-stores",
+        "dead-stores",
+        "sccp",
+        "known-conditions",
+        "merge-arms",
+        "merge-ifs",
+        "if-to-select",
+        "flatten-ifs",
+        "dead-components",
+        "dead-loops",
+        "licm",
+        "unroll",
+    ];
+    sequence(&["specialize", "inline", "private-to-local"], options)
+        .then(&cleanup)
+        .then(&sequence(&["optimize-calls", "summarize-calls"], options))
+        .repeat(&sequence(&improve, options).then(&cleanup))
+        .then(&sequence(&["dead-globals"], options))
+}
