@@ -1,0 +1,205 @@
+//! Removes the functions, variables, types and constants that nothing needs.
+//!
+//! ```text
+//! uniform used, unused                  uniform used
+//! fn helper() { unused }        =>      entry main() { used }
+//! entry main() { used }
+//! ```
+//!
+//! What is needed is whatever the entry points and the [roots](Roots) lead to. Debug information
+//! stays, but keeps no function or variable alive: a record of one that goes names
+//! `DebugInfoNone` instead.
+
+use tepui_ir::{
+    Annotations, Def, Error, Func, Global, Globals, Inst, Location, Module, Op, Props, Table, Type,
+    Value,
+};
+use tepui_pass::{Context, Pass};
+
+use super::roots::{Roots, is_variable};
+use crate::GlobalOptions;
+
+pub(crate) struct DeadGlobals(pub(crate) GlobalOptions);
+
+impl Pass for DeadGlobals {
+    fn name(&self) -> &str {
+        "dead-globals"
+    }
+
+    fn run(&self, module: &mut Module, context: &mut Context<'_>) -> Result<(), Error> {
+        let (roots, globals) = (Roots::new(module, &self.0), module.globals());
+        let mut marks = Marks::new(module);
+        globals.iter().filter(|&global| roots.stays(global)).for_each(|global| marks.need(global));
+        for entry in module.entry_points() {
+            marks.need(module.view(entry.func).global());
+            let kept = entry.interface.iter().filter(|&&v| roots.stays_in_interface(v));
+            kept.for_each(|&variable| marks.need(variable));
+        }
+        marks.propagate();
+        let interfaces = trimmed_interfaces(&roots, &marks);
+        let Marks { mut needed, records, debug_insts, .. } = marks;
+
+        for (at, interface) in interfaces {
+            module.entry_points_mut()[at].interface = interface;
+        }
+        for (func, inst) in debug_insts {
+            let is_gone = |value: &Value| value.as_global().is_some_and(|global| !needed[global]);
+            if module.view(func).operands(inst).iter().any(is_gone) {
+                module.edit(func).remove(inst);
+            }
+        }
+        let bound = module.globals().bound();
+        for record in records {
+            if let Some(none) = detach(module.globals_mut(), record, |global| !needed[global]) {
+                needed[none] = true;
+            }
+        }
+        let mut dead = Vec::with_capacity(bound);
+        dead.extend(module.globals().iter().filter(|&global| !needed[global]));
+        for global in dead {
+            match module.globals().as_func(global.into()) {
+                Some(func) => {
+                    module.remove_function(func);
+                    context.forget(func);
+                }
+                None => module.globals_mut().remove(global),
+            }
+        }
+        Ok(())
+    }
+
+    fn preserves_form(&self) -> bool {
+        true
+    }
+}
+
+/// Makes the debug `record` name `DebugInfoNone` instead of each global that `is_gone`. Gives that
+/// stand-in, if it was needed.
+pub(crate) fn detach(
+    globals: &mut Globals,
+    record: Global,
+    is_gone: impl Fn(Global) -> bool,
+) -> Option<Global> {
+    let is_gone = |value: Value| value.as_global().is_some_and(&is_gone);
+    let def = globals.def(record);
+    def.operands.iter().find(|&&value| is_gone(value))?;
+    let (op, operands, literals) = (def.op, def.operands.to_vec(), def.literals.to_vec());
+    // It has the number 0 in each of the debug instruction sets.
+    let none = Op::from_encoding(globals.info(op).encoding()?.0, 0)?;
+    let none = globals.intern(Def::new(none, Type::VOID, &[]));
+    let operands: Vec<Value> = operands
+        .into_iter()
+        .map(|value| if is_gone(value) { none.into() } else { value })
+        .collect();
+    globals.define(record, Def::new(op, Type::VOID, &operands).with_literals(&literals));
+    Some(none)
+}
+
+struct Marks<'a> {
+    module: &'a Module,
+    needed: Table<Global, bool>,
+    open: Vec<Global>,
+    /// The debug records and instructions that name a function or a variable.
+    records: Vec<Global>,
+    debug_insts: Vec<(Func, Inst)>,
+    /// With several entry points, which functions and variables name which others.
+    references: Option<Vec<(Global, Global)>>,
+}
+
+impl<'a> Marks<'a> {
+    fn new(module: &'a Module) -> Self {
+        let bound = module.globals().bound();
+        Self {
+            module,
+            needed: Table::with_len(bound),
+            open: Vec::with_capacity(bound),
+            records: Vec::new(),
+            debug_insts: Vec::new(),
+            references: (module.entry_points().len() > 1).then(Vec::new),
+        }
+    }
+
+    #[inline]
+    fn need(&mut self, global: Global) {
+        if !std::mem::replace(&mut self.needed[global], true) {
+            self.open.push(global);
+        }
+    }
+
+    fn propagate(&mut self) {
+        let globals = self.module.globals();
+        while let Some(global) = self.open.pop() {
+            if self.visit(global, globals.def(global), globals.annotations(global)) {
+                self.records.push(global);
+            }
+            if let Some(func) = globals.as_func(global.into()) {
+                self.visit_function(func);
+            }
+        }
+        if let Some(references) = &mut self.references {
+            references.sort_unstable();
+            references.dedup();
+        }
+    }
+
+    fn visit_function(&mut self, func: Func) {
+        let function = self.module.view(func);
+        let body = function.blocks().flat_map(|block| function.insts_with_debug(block));
+        let mut location = Location::NONE;
+        for inst in function.params().iter().copied().chain(body) {
+            if self.visit(function.global(), function.def(inst), function.annotations(inst)) {
+                self.debug_insts.push((func, inst));
+            }
+            if std::mem::replace(&mut location, function.location(inst)) != location {
+                function.globals().source(location).globals().for_each(|global| self.need(global));
+            }
+        }
+    }
+
+    /// Marks what a definition within `owner` needs. Says whether it is debug information that
+    /// also names something that it does not keep alive.
+    #[inline]
+    fn visit(&mut self, owner: Global, def: Def<'_>, annotations: Annotations) -> bool {
+        let (globals, mut is_weak) = (self.module.globals(), false);
+        self.need(def.ty.global());
+        for global in def.operands.iter().filter_map(|value| value.as_global()) {
+            if globals.op(global) == Op::Function || is_variable(globals, global) {
+                if globals.info(def.op).props().contains(Props::DEBUG) {
+                    is_weak = true;
+                    continue;
+                }
+                self.references.iter_mut().for_each(|list| list.push((owner, global)));
+            }
+            self.need(global);
+        }
+        if globals.is_decorated(annotations) {
+            let operands = globals.entries(annotations).flat_map(|entry| entry.operands);
+            operands.filter_map(|value| value.as_global()).for_each(|global| self.need(global));
+        }
+        is_weak
+    }
+}
+
+/// The interfaces that list variables which they can do without, as they should be.
+fn trimmed_interfaces(roots: &Roots<'_>, marks: &Marks<'_>) -> Vec<(usize, Vec<Global>)> {
+    let mut trimmed = Vec::new();
+    let mut reached_by: Table<Global, Option<usize>> = Table::new();
+    for (at, entry) in marks.module.entry_points().iter().enumerate() {
+        if let Some(references) = &marks.references {
+            let mut open = vec![marks.module.view(entry.func).global()];
+            while let Some(owner) = open.pop() {
+                let from = references.partition_point(|pair| pair.0 < owner);
+                let named = references[from..].iter().take_while(|pair| pair.0 == owner);
+                open.extend(named.map(|p| p.1).filter(|&g| reached_by[g].replace(at) != Some(at)));
+            }
+        }
+        let stays = |&variable: &Global| match marks.references {
+            Some(_) => reached_by[variable] == Some(at) || roots.stays_in_interface(variable),
+            None => marks.needed[variable],
+        };
+        if !entry.interface.iter().all(stays) {
+            trimmed.push((at, entry.interface.iter().copied().filter(stays).collect()));
+        }
+    }
+    trimmed
+}

@@ -1,0 +1,113 @@
+//! The rules for which globals stay although no code uses them.
+
+use tepui_ir::spv::{BuiltIn, Capability, Decoration, LinkageType, StorageClass};
+use tepui_ir::{AnnotationKind, Global, Globals, Module, Op, ResultKind, Type};
+
+use crate::GlobalOptions;
+
+pub(crate) fn is_variable(globals: &Globals, global: Global) -> bool {
+    matches!(globals.op(global), Op::Variable | Op::UntypedVariableKHR)
+}
+
+/// Whether another module may use the functions and variables of `module`.
+pub(crate) fn is_unlinked(module: &Module, options: &GlobalOptions) -> bool {
+    let globals = module.globals();
+    let is_exported = |global: Global| {
+        let linkage = globals.decoration(global, Decoration::LinkageAttributes);
+        linkage.is_some_and(|words| words.last() != Some(&LinkageType::Import.0))
+    };
+    let can_be_linked = |&g: &Global| globals.op(g) == Op::Function || is_variable(globals, g);
+    options.unlinked
+        || module.entry_points().is_empty()
+        || globals.iter().filter(can_be_linked).any(is_exported)
+}
+
+/// The rules for one module.
+pub(super) struct Roots<'a> {
+    module: &'a Module,
+    options: &'a GlobalOptions,
+    is_unlinked: bool,
+}
+
+impl<'a> Roots<'a> {
+    pub(super) fn new(module: &'a Module, options: &'a GlobalOptions) -> Self {
+        Self { module, options, is_unlinked: is_unlinked(module, options) }
+    }
+
+    /// Whether `global` stays in the module.
+    pub(super) fn stays(&self, global: Global) -> bool {
+        let globals = self.module.globals();
+        if globals.is_interned(global) {
+            return false;
+        }
+        let has = |decoration| globals.decoration(global, decoration).is_some();
+        match (globals.op(global), globals.info(globals.op(global)).result()) {
+            (Op::Function, _) => self.is_unlinked,
+            _ if is_variable(globals, global) => self.is_unlinked || self.is_queried(global),
+            (Op::DebugInlinedAt, _) => false,
+            (Op::String, _) | (_, ResultKind::None) => true,
+            (_, ResultKind::Untyped) => false,
+            // Debug records, and other instructions that are only there to be read.
+            _ if globals.ty(global) == Type::VOID => true,
+            _ => {
+                has(Decoration::BuiltIn)
+                    || (self.is_unlinked || self.options.preserve_spec_constants)
+                        && has(Decoration::SpecId)
+            }
+        }
+    }
+
+    /// Whether `variable` stays in the interfaces that list it.
+    pub(super) fn stays_in_interface(&self, variable: Global) -> bool {
+        let globals = self.module.globals();
+        self.is_unlinked
+            || self.options.preserve_interface
+            || self.is_queried(variable)
+            || match globals.storage_class(globals.ty(variable)) {
+                // The next stage may declare it as an input.
+                Some(StorageClass::Output) => true,
+                Some(StorageClass::Input) => self.asks_for_sample_shading(variable),
+                // The NV instructions name these by their location.
+                Some(StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR) => {
+                    self.module.header().capabilities.contains(&Capability::RayTracingNV)
+                }
+                _ => false,
+            }
+    }
+
+    /// Whether `variable` is a uniform or a resource that the application or another stage may
+    /// look for.
+    fn is_queried(&self, variable: Global) -> bool {
+        let globals = self.module.globals();
+        let def = globals.def(variable);
+        let has_initializer = def.operands.len() > usize::from(def.op == Op::UntypedVariableKHR);
+        match globals.storage_class(def.ty) {
+            Some(
+                StorageClass::Uniform
+                | StorageClass::UniformConstant
+                | StorageClass::StorageBuffer
+                | StorageClass::PushConstant
+                | StorageClass::AtomicCounter
+                | StorageClass::ShaderRecordBufferKHR,
+            ) => self.options.preserve_bindings || has_initializer,
+            _ => {
+                self.options.preserve_bindings
+                    && globals.decoration(variable, Decoration::Binding).is_some()
+            }
+        }
+    }
+
+    /// Whether `input` makes a fragment shader run once for each sample.
+    fn asks_for_sample_shading(&self, input: Global) -> bool {
+        let globals = self.module.globals();
+        globals.entries(globals.annotations(input)).any(|entry| match entry.kind {
+            AnnotationKind::Decoration(Decoration::Sample) => true,
+            AnnotationKind::Decoration(Decoration::BuiltIn) => {
+                [[BuiltIn::SampleId.0], [BuiltIn::SamplePosition.0]]
+                    .iter()
+                    .any(|id| entry.literals == id)
+            }
+            _ => false,
+        })
+    }
+}

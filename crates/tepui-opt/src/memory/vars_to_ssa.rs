@@ -1,0 +1,415 @@
+//! Turns local variables into SSA values, all in one walk of the dominator tree.
+//!
+//! ```text
+//! var v
+//! v = a
+//! if c { v.x = b }      =>      if c { t = insert(a, x, b) }
+//! use(v)                        use(phi(t, a))
+//! ```
+//!
+//! A variable is promoted if it is only loaded, stored and copied, whole or at constant indices;
+//! the index of a vector's component need not be constant. One that is never read goes whatever
+//! its indices. Handles and logical pointers cannot go through phis, so their loads are replaced
+//! only where a single store reaches, and the variable stays if any load does.
+
+use smallvec::SmallVec;
+use tepui_dataflow::Address;
+use tepui_dominance::{Dominance, DominatorTree, Frontiers};
+use tepui_ir::{Block, Editor, Error, Flags, Inst, Op, Table, Type, TypeKind, Value, View};
+use tepui_pass::{Context, FunctionPass};
+
+use super::debug;
+use super::locals::{self, Short, Usage};
+use super::reaching::Reaching;
+
+/// The most parts that a value may have if single ones are to be replaced: each store to a part
+/// becomes a copy of the whole, which a driver may well carry out.
+const MAX_PARTS: u32 = 64;
+
+pub(crate) struct VarsToSsa;
+
+impl FunctionPass for VarsToSsa {
+    fn name(&self) -> &str {
+        "vars-to-ssa"
+    }
+
+    fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
+        let Some(mut promotion) = Promotion::plan(function) else { return Ok(()) };
+        if function.next_block(function.entry()).is_none() {
+            let accesses = promotion.accesses_in(function.view(), function.entry());
+            let accesses: Vec<Inst> = accesses.collect();
+            accesses.into_iter().for_each(|access| promotion.rewrite(function, access));
+        } else {
+            promotion.rewrite_all(function, &context.get(Dominance, function.view()));
+        }
+        promotion.finish(function);
+        Ok(())
+    }
+}
+
+struct Variable {
+    inst: Inst,
+    ty: Type,
+    is_read: bool,
+    /// Whether a load is left.
+    stays: bool,
+    declarations: Short<Inst>,
+}
+
+/// What a variable holds.
+#[derive(Clone, Copy)]
+enum Content {
+    Undefined,
+    Value(Value),
+    /// Whatever comes together at one of [`Promotion::joins`].
+    Join(u32),
+}
+
+/// A place where a variable may need a phi. The phi is made when something first reads it.
+#[derive(Clone, Copy)]
+struct Join {
+    block: Block,
+    variable: u32,
+    phi: Option<Inst>,
+}
+
+struct Promotion {
+    variables: Vec<Variable>,
+    /// The variable that each load and store accesses.
+    accessed: Table<Inst, Option<u32>>,
+    /// What goes with each variable at the end: its pointers and stores.
+    remains: Vec<(u32, Inst)>,
+    contents: Reaching<Content>,
+    joins: Vec<Join>,
+    /// The phis made, each with its variable.
+    phis: Vec<(Inst, u32)>,
+}
+
+impl Promotion {
+    /// Picks the variables to promote, if there are any.
+    fn plan(function: &mut Editor<'_>) -> Option<Self> {
+        let candidates: SmallVec<[Inst; 32]> = locals::variables(function.view()).collect();
+        let (mut variables, mut remains, mut initial) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut usage, mut accessed) = (Usage::default(), Table::new());
+        for inst in candidates {
+            if !usage.survey(function.view(), inst) || !is_promotable(function.view(), inst, &usage)
+            {
+                continue;
+            }
+            if variables.is_empty() {
+                accessed = Table::with_len(function.inst_bound());
+            }
+            if expand_copies(function, &usage) {
+                usage.survey(function.view(), inst);
+            }
+            let (index, view) = (variables.len() as u32, function.view());
+            usage.reads.iter().chain(&usage.writes).for_each(|&at| accessed[at] = Some(index));
+            let parts = usage.writes.iter().chain(&usage.chains).chain([&inst]);
+            remains.extend(parts.map(|&part| (index, part)));
+            let (ty, declarations) = (locals::pointee(view, inst), debug::declarations(view, inst));
+            let first =
+                view.operands(inst).first().copied().or_else(|| only_value(view, inst, &usage));
+            initial.push(first.map_or(Content::Undefined, Content::Value));
+            let is_read = !usage.reads.is_empty();
+            variables.push(Variable { inst, ty, is_read, stays: false, declarations });
+        }
+        let (contents, joins, phis) = (Reaching::new(initial), Vec::new(), Vec::new());
+        (!variables.is_empty()).then_some(Self {
+            variables,
+            accessed,
+            remains,
+            contents,
+            joins,
+            phis,
+        })
+    }
+
+    fn accesses_in(&self, function: View<'_>, block: Block) -> impl Iterator<Item = Inst> {
+        function.function().insts(block).filter(|&inst| self.accessed[inst].is_some())
+    }
+
+    fn rewrite_all(&mut self, function: &mut Editor<'_>, tree: &DominatorTree<Block>) {
+        let (view, order) = (function.view(), tree.preorder());
+        let accesses: Vec<Inst> = order.iter().flat_map(|&b| self.accesses_in(view, b)).collect();
+        self.place_joins(view, tree, &accesses);
+        let mut accesses = accesses.into_iter().peekable();
+        for &block in order {
+            self.contents.enter(tree, block);
+            let first = self.joins.partition_point(|join| join.block < block);
+            let joins = self.joins[first..].iter().take_while(|join| join.block == block);
+            for (at, join) in (first as u32..).zip(joins) {
+                self.contents.set(join.variable, Content::Join(at));
+            }
+            while let Some(access) = accesses.next_if(|&at| function.block_of(at) == block) {
+                self.rewrite(function, access);
+            }
+        }
+        let unreached = function.blocks().filter(|&block| !tree.contains(block));
+        let left: Vec<Inst> =
+            unreached.flat_map(|b| self.accesses_in(function.view(), b)).collect();
+        for access in left {
+            if let (Some(variable), Op::Load) = (self.accessed[access], function.op(access)) {
+                self.contents_unknown(function, variable, access);
+            }
+        }
+        self.fill_phis(function);
+    }
+
+    /// Finds where different stores to a variable meet, unless each block stores before it reads.
+    fn place_joins(&mut self, function: View<'_>, tree: &DominatorTree<Block>, accesses: &[Inst]) {
+        let mut stores: Vec<(u32, Block)> = Vec::new();
+        let mut last_store = vec![None; self.variables.len()];
+        let mut crosses = vec![false; self.variables.len()];
+        for &access in accesses {
+            let Some(index) = self.accessed[access] else { continue };
+            let (block, variable) = (function.block_of(access), &self.variables[index as usize]);
+            if variable.is_read && last_store[index as usize] != Some(block) {
+                let is_store = function.op(access) == Op::Store;
+                let is_whole = function.operands(access)[0] == variable.inst.into();
+                crosses[index as usize] |= !(is_store && is_whole);
+                if is_store {
+                    last_store[index as usize] = Some(block);
+                    stores.extend((block != function.entry()).then_some((index, block)));
+                }
+            }
+        }
+        stores.retain(|&(variable, _)| crosses[variable as usize]);
+        if stores.is_empty() {
+            return;
+        }
+        stores.sort_unstable();
+        let mut frontiers = Frontiers::new(function.function(), tree);
+        for stores in stores.chunk_by(|a, b| a.0 == b.0) {
+            let blocks = frontiers.iterated(stores.iter().map(|store| store.1)).into_iter();
+            self.joins.extend(blocks.map(|block| Join { block, variable: stores[0].0, phi: None }));
+        }
+        self.joins.sort_unstable_by_key(|join| (join.block, join.variable));
+    }
+
+    fn rewrite(&mut self, function: &mut Editor<'_>, access: Inst) {
+        let Some(index) = self.accessed[access] else { return };
+        let variable = &self.variables[index as usize];
+        let (content, is_read) = (self.contents.get(index), variable.is_read);
+        let is_data = function.globals().is_data(variable.ty);
+        let part = Part::of(function.view(), variable, function.operands(access)[0]);
+        if function.op(access) == Op::Load {
+            if matches!(content, Content::Value(_)) || is_data && function.is_used(access) {
+                let whole = self.value(function, index, content);
+                part.load(function, access, whole);
+            } else {
+                self.contents_unknown(function, index, access);
+            }
+        } else if is_read || part.is_whole() {
+            let mut value = function.operands(access)[1];
+            if !part.is_whole() {
+                let flags = function.flags(variable.inst) & Flags::RELAXED_PRECISION;
+                let whole = self.value(function, index, content);
+                value = part.store(function, access, whole, flags);
+            }
+            self.contents.set(index, Content::Value(value));
+            if is_data {
+                let declarations = &self.variables[index as usize].declarations;
+                debug::describe(function, declarations, access, value);
+            }
+        }
+    }
+
+    /// Deals with a load that has no value to take.
+    fn contents_unknown(&mut self, function: &mut Editor<'_>, variable: u32, load: Inst) {
+        let variable = &mut self.variables[variable as usize];
+        if function.globals().is_data(variable.ty) || !function.is_used(load) {
+            function.remove(load);
+        } else {
+            variable.stays = true;
+        }
+    }
+
+    fn value(&mut self, function: &mut Editor<'_>, variable: u32, content: Content) -> Value {
+        let Variable { inst, ty, .. } = self.variables[variable as usize];
+        match content {
+            Content::Undefined => function.globals_mut().undef(ty),
+            Content::Value(value) => value,
+            Content::Join(at) => {
+                let Join { block, phi, .. } = &mut self.joins[at as usize];
+                Value::from(*phi.get_or_insert_with(|| {
+                    let phi = function.add_open_phi(*block, ty);
+                    function.set_flags(phi, function.flags(inst) & Flags::RELAXED_PRECISION);
+                    self.phis.push((phi, variable));
+                    phi
+                }))
+            }
+        }
+    }
+
+    /// Gives the phis their operands, which may call for more phis. On an edge that is never taken
+    /// a phi remains its own operand, for now.
+    fn fill_phis(&mut self, function: &mut Editor<'_>) {
+        if !self.phis.is_empty() {
+            self.contents.finish();
+        }
+        let mut filled = 0;
+        while let Some(&(phi, variable)) = self.phis.get(filled) {
+            let block = function.block_of(phi);
+            for index in 0..function.preds(block).len() {
+                if let Some(content) = self.contents.at_end(variable, function.preds(block)[index])
+                {
+                    let operand = self.value(function, variable, content);
+                    function.set_operand(phi, index, operand);
+                }
+            }
+            filled += 1;
+        }
+    }
+
+    fn finish(mut self, function: &mut Editor<'_>) {
+        self.remains.retain(|&(variable, _)| !self.variables[variable as usize].stays);
+        let (stores, pointers): (Vec<Inst>, Vec<Inst>) =
+            self.remains.iter().map(|part| part.1).partition(|&at| function.op(at) == Op::Store);
+        function.remove_all(&stores);
+        if !self.phis.is_empty() {
+            self.tidy_phis(function);
+        }
+        for variable in self.variables.iter().filter(|variable| !variable.declarations.is_empty()) {
+            if let Some(&initial) = function.operands(variable.inst).first()
+                && function.globals().is_data(variable.ty)
+            {
+                debug::describe(function, &variable.declarations, variable.inst, initial);
+            }
+        }
+        function.remove_all(&pointers);
+    }
+
+    fn tidy_phis(&mut self, function: &mut Editor<'_>) {
+        let mut is_dead: Table<Inst, bool> = Table::with_len(function.inst_bound());
+        self.phis.iter().for_each(|&(phi, _)| is_dead[phi] = true);
+        let mut work: Vec<Inst> = self.phis.iter().rev().map(|&(phi, _)| phi).collect();
+        while let Some(phi) = work.pop() {
+            let mut others = function.operands(phi).iter().filter(|&&value| value != phi.into());
+            if let Some(&first) = others.next()
+                && others.all(|&other| other == first)
+            {
+                work.extend(function.uses(phi).map(|used| used.user).filter(|&user| is_dead[user]));
+                function.replace(phi, first);
+            }
+        }
+        self.phis.retain(|&(phi, _)| function.contains(phi));
+
+        let phis = self.phis.iter().map(|&(phi, _)| phi);
+        work.extend(phis.clone().filter(|&phi| function.uses(phi).any(|used| !is_dead[used.user])));
+        while let Some(phi) = work.pop() {
+            if std::mem::take(&mut is_dead[phi]) {
+                work.extend(function.operands(phi).iter().filter_map(|value| value.as_inst()));
+            }
+        }
+        function.remove_all(&phis.filter(|&phi| is_dead[phi]).collect::<Vec<Inst>>());
+
+        let mut starts: Table<Block, Option<Inst>> = Table::new();
+        for &(phi, index) in self.phis.iter().filter(|&&(phi, _)| !is_dead[phi]) {
+            let (block, variable) = (function.block_of(phi), &self.variables[index as usize]);
+            for at in 0..function.preds(block).len() {
+                if !self.contents.was_visited(function.preds(block)[at]) {
+                    let undef = function.globals_mut().undef(variable.ty);
+                    function.set_operand(phi, at, undef);
+                }
+            }
+            if !variable.declarations.is_empty() {
+                let start = *starts[block].get_or_insert_with(|| function.start(block));
+                debug::describe(function, &variable.declarations, start, phi.into());
+            }
+        }
+    }
+}
+
+fn is_promotable(function: View<'_>, variable: Inst, usage: &Usage) -> bool {
+    let (globals, ty) = (function.globals(), locals::pointee(function, variable));
+    let is_supported = |&chain: &Inst| {
+        let [base, indices @ ..] = function.operands(chain) else { return false };
+        let (path, part) = locals::literal_path(globals, locals::pointee(function, *base), indices);
+        match indices[path.len()..] {
+            [] => true,
+            [index] => {
+                matches!(globals.kind(part), TypeKind::Vector { .. }) && !globals.is_constant(index)
+            }
+            _ => false,
+        }
+    };
+    let is_partial = |&write: &Inst| locals::pointee(function, function.operands(write)[0]) != ty;
+    usage.reads.is_empty()
+        || usage.chains.iter().all(is_supported)
+            && (!usage.writes.iter().any(is_partial)
+                || globals.is_data(ty) && locals::is_small(globals, ty, MAX_PARTS))
+}
+
+/// Turns the copies among the accesses into loads and stores, and says whether there were any.
+fn expand_copies(function: &mut Editor<'_>, usage: &Usage) -> bool {
+    let before = function.revision();
+    for (accesses, side) in [(&usage.writes, 0), (&usage.reads, 1)] {
+        for &copy in accesses {
+            if function.op(copy) == Op::CopyMemory {
+                let ty = locals::pointee(function.view(), function.operands(copy)[side]);
+                locals::expand_copy(function, copy, ty);
+            }
+        }
+    }
+    function.revision() != before
+}
+
+/// The one global that is ever stored in `variable`. Before the first store it may as well hold
+/// that too.
+fn only_value(function: View<'_>, variable: Inst, usage: &Usage) -> Option<Value> {
+    let value = function.operands(*usage.writes.first()?)[1];
+    let is_same = |&store: &Inst| function.operands(store) == [variable.into(), value];
+    (value.as_global().is_some() && usage.writes.iter().all(is_same)).then_some(value)
+}
+
+/// A part of a variable.
+#[derive(Default)]
+struct Part {
+    path: Short<u32>,
+    /// The component of the vector at `path`, if one is picked at run time.
+    component: Option<Value>,
+}
+
+impl Part {
+    fn of(function: View<'_>, variable: &Variable, pointer: Value) -> Self {
+        if pointer == variable.inst.into() {
+            return Self::default();
+        }
+        let address = Address::of(function, pointer);
+        let indices = address.as_ref().and_then(Address::path).unwrap_or_default();
+        let (path, _) = locals::literal_path(function.globals(), variable.ty, indices);
+        Self { component: indices.get(path.len()).copied(), path }
+    }
+
+    fn is_whole(&self) -> bool {
+        self.path.is_empty() && self.component.is_none()
+    }
+
+    /// Replaces `load` with this part of `whole`.
+    fn load(&self, function: &mut Editor<'_>, load: Inst, whole: Value) {
+        let known = function.inst_bound();
+        let mut value = locals::extract(function, load, whole, &self.path);
+        if let Some(index) = self.component {
+            let ty = function.ty(load);
+            value = function.before(load).emit(Op::VectorExtractDynamic, ty, &[value, index]);
+        }
+        if let Some(inst) = value.as_inst().filter(|_| function.inst_bound() > known) {
+            function.set_flags(inst, function.flags(load));
+        }
+        locals::replace_load(function, load, value);
+    }
+
+    /// `whole` as it is after `store` to this part.
+    fn store(&self, function: &mut Editor<'_>, store: Inst, whole: Value, flags: Flags) -> Value {
+        let mut value = function.operands(store)[1];
+        if let Some(index) = self.component {
+            let vector = locals::extract(function, store, whole, &self.path);
+            let mut b = function.before(store).with_flags(flags);
+            value = b.apply(Op::VectorInsertDynamic, &[vector, value, index]);
+        }
+        match self.path.is_empty() {
+            true => value,
+            false => function.before(store).with_flags(flags).insert_part(whole, &self.path, value),
+        }
+    }
+}
