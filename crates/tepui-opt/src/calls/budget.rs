@@ -1,0 +1,85 @@
+//! How many instructions inlining may add.
+
+use tepui_dataflow::CallGraph;
+use tepui_ir::{Error, Func, Module, Table, View};
+
+/// The default budget is this, and [`PER_INSTRUCTION`] for each instruction of the module.
+const BASE: usize = 512;
+const PER_INSTRUCTION: usize = 16;
+
+/// How far past the budget calls that must be inlined may go before that is an error.
+const OVERDRAFT: usize = 1 << 18;
+
+/// The growth that is allowed, and how much of it is used.
+#[derive(Debug)]
+pub(super) struct Budget {
+    is_default: bool,
+    initial_size: usize,
+    limit: usize,
+    /// The limit for callees that do not ask to be inlined.
+    unhinted_limit: usize,
+    spent: isize,
+}
+
+impl Budget {
+    pub(super) fn new(module: &Module, limit: Option<usize>) -> Self {
+        let (is_default, initial_size) = (limit.is_none(), module.size());
+        let limit = limit.unwrap_or(BASE + PER_INSTRUCTION * initial_size);
+        Self { is_default, initial_size, limit, unhinted_limit: limit, spent: 0 }
+    }
+
+    /// Whether inlining every call fits, even if nothing gets simpler for it.
+    pub(super) fn covers_all(&self, module: &Module, graph: &CallGraph) -> bool {
+        let mut sizes: Table<Func, usize> = Table::new();
+        let (mut before, mut after) = (0, 0_usize);
+        for &func in graph.leaves_first() {
+            let size = module.view(func).size();
+            let copies = graph.calls_in(func).iter();
+            let copies = copies.map(|call| copy_cost(module.view(call.callee), sizes[call.callee]));
+            sizes[func] = copies.fold(size, usize::saturating_add);
+            before += size;
+            after = after.saturating_add(if graph.is_pinned(func) { sizes[func] } else { 0 });
+        }
+        after.saturating_sub(before) <= self.limit
+    }
+
+    /// Lowers a default budget, for a module in which calls will stay. There, a few more copies
+    /// would buy little.
+    pub(super) fn economize(&mut self, module: &Module) {
+        if self.is_default {
+            self.unhinted_limit = module.size() / 2;
+        }
+    }
+
+    /// How many instructions may still be added.
+    pub(super) fn room(&self, is_hinted: bool) -> usize {
+        let limit = if is_hinted { self.limit } else { self.unhinted_limit };
+        limit.saturating_add_signed(-self.spent).min(limit)
+    }
+
+    /// Records growth, or shrinkage.
+    pub(super) fn spend(&mut self, growth: isize) {
+        self.spent += growth;
+    }
+
+    /// Refuses to let `function` reach `size`, if that or the module's growth is beyond all reason.
+    pub(super) fn check(&self, function: View<'_>, size: usize) -> Result<(), Error> {
+        let ceiling = self.limit.saturating_add(OVERDRAFT);
+        if size.saturating_sub(self.initial_size).max(self.spent.max(0).cast_unsigned()) <= ceiling
+        {
+            return Ok(());
+        }
+        Err(Error::new(format!(
+            "function `{}` would grow to at least {size} instructions: it makes calls that must \
+             be inlined, far beyond the budget of {}",
+            function.name(),
+            self.limit
+        )))
+    }
+}
+
+/// The growth from replacing one call with `callee`, when that has `size` instructions. Its
+/// parameters, its return and the call go.
+pub(super) fn copy_cost(callee: View<'_>, size: usize) -> usize {
+    size.saturating_sub(callee.params().len() + 2)
+}

@@ -1,0 +1,148 @@
+//! Puts a copy of a function's code in the place of a call.
+
+use tepui_ir::spv::Decoration;
+use tepui_ir::{
+    Annotation, AnnotationKind, Annotations, Def, Editor, Exit, Flags, Function, Inst, Op, Renames,
+    Snippet, Value,
+};
+
+use super::inlined_at::InlinedAt;
+use super::legality::is_variable;
+use super::nesting::nesting;
+use super::single_exit::make_single_exit;
+
+/// A function's code, ready to be copied into others.
+#[derive(Debug)]
+pub(super) struct Body {
+    snippet: Snippet,
+    params: Vec<(Inst, Flags, Annotations)>,
+    result: Option<Value>,
+    insts: Vec<Inst>,
+    /// Its calls in order, each with the number of constructs around it.
+    pub(super) calls: Vec<(Inst, usize)>,
+    /// The most constructs around any of its code.
+    pub(super) depth: usize,
+    /// Whether a block terminates or is unreachable, which a continuing region does not allow.
+    pub(super) has_dead_end: bool,
+}
+
+impl Body {
+    /// Takes the code of `function`, which is left with a single return.
+    pub(super) fn new(function: &mut Editor<'_>) -> Self {
+        make_single_exit(function);
+        let around = nesting(function);
+        let end = function.terminator(function.last_block(function.body()));
+        let insts = function.blocks().flat_map(|block| function.insts_with_debug(block));
+        let insts: Vec<Inst> = insts.filter(|&inst| inst != end).collect();
+        let calls = insts.iter().filter(|&&inst| function.op(inst) == Op::FunctionCall);
+        let params = function.params().iter();
+        let is_dead_end =
+            |block| matches!(function.exit(block), Exit::Terminate | Exit::Unreachable);
+        Self {
+            snippet: function.copy(function.start(function.entry()), end),
+            params: params.map(|&p| (p, function.flags(p), function.annotations(p))).collect(),
+            result: function.operands(end).first().copied(),
+            calls: calls.map(|&call| (call, around[function.block_of(call)].depth)).collect(),
+            insts,
+            depth: function.blocks().map(|block| around[block].depth).max().unwrap_or(0),
+            has_dead_end: function.blocks().any(is_dead_end),
+        }
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.snippet.size()
+    }
+
+    /// Replaces `call` with a copy of the code, and says what its parts are called there.
+    pub(super) fn splice(&self, host: &mut Editor<'_>, call: Inst) -> Renames {
+        let mut renames = Renames::new();
+        for (index, &(param, flags, annotations)) in self.params.iter().enumerate() {
+            let argument = host.operands(call)[index + 1];
+            keep_memory_qualifiers(host, argument, annotations);
+            renames.bind(param, keep_non_uniform(host, call, argument, flags));
+        }
+        host.paste(&self.snippet, call, &mut renames);
+
+        let location = host.location(call);
+        let mut inlined_at = InlinedAt::new(host.globals_mut(), location);
+        for copy in self.insts.iter().filter_map(|&inst| renames.value(inst.into()).as_inst()) {
+            if let Some(inlined_at) = &mut inlined_at {
+                let location = host.location(copy);
+                let location = inlined_at.locate(host.globals_mut(), location);
+                host.set_location(copy, location);
+            }
+            match host.op(copy) {
+                op if is_variable(op) => hoist_variable(host, copy),
+                Op::DebugFunctionDefinition => host.remove(copy),
+                Op::DebugDeclare if !declares_whole_object(host, copy) => host.remove(copy),
+                _ => {}
+            }
+        }
+        if let Some(result) = self.result {
+            let flags = host.flags(call);
+            let result = keep_non_uniform(host, call, renames.value(result), flags);
+            host.replace_uses(call, result);
+        }
+        host.remove(call);
+        renames
+    }
+}
+
+/// The local variables of `function`.
+pub(super) fn variables(function: &Function) -> impl Iterator<Item = Inst> + '_ {
+    function.insts(function.entry()).filter(|&inst| is_variable(function.op(inst)))
+}
+
+/// Moves `variable` to the entry block, and leaves its initializer behind as a store.
+fn hoist_variable(host: &mut Editor<'_>, variable: Inst) {
+    let def = host.def(variable);
+    let type_operands = usize::from(def.op == Op::UntypedVariableKHR);
+    if let Some(&initializer) = def.operands.get(type_operands) {
+        let (op, ty, literals) = (def.op, def.ty, def.literals.to_vec());
+        let operands = def.operands[..type_operands].to_vec();
+        host.rewrite(variable, Def::new(op, ty, &operands).with_literals(&literals));
+        host.before(variable).store(variable.into(), initializer);
+    }
+    host.move_before(variable, host.start(host.entry()));
+}
+
+fn declares_whole_object(host: &Editor<'_>, declare: Inst) -> bool {
+    let op = host.operands(declare).get(1).map(|&object| host.def(object).op);
+    op.is_some_and(|op| is_variable(op) || op == Op::FunctionParameter)
+}
+
+/// `value`, marked as non-uniform if it takes the place of something with such `flags`. The other
+/// flags only grant freedoms, which need not be passed on.
+fn keep_non_uniform(host: &mut Editor<'_>, position: Inst, value: Value, flags: Flags) -> Value {
+    let is_marked = |inst: Inst| host.flags(inst).contains(Flags::NON_UNIFORM);
+    if !flags.contains(Flags::NON_UNIFORM) || value.as_inst().is_none_or(is_marked) {
+        return value;
+    }
+    host.before(position).with_flags(Flags::NON_UNIFORM).unary(Op::CopyObject, value)
+}
+
+/// Makes the object behind `argument` volatile or coherent, if its parameter's `annotations` say
+/// that the callee's accesses are.
+fn keep_memory_qualifiers(host: &mut Editor<'_>, argument: Value, annotations: Annotations) {
+    if !host.globals().is_decorated(annotations) {
+        return;
+    }
+    let root = host.view().root(argument);
+    let op = host.def(root).op;
+    for decoration in [Decoration::Volatile, Decoration::Coherent] {
+        let kind = AnnotationKind::Decoration(decoration);
+        let has = |list| host.globals().find_in(list, kind, None).is_some();
+        if !has(annotations) || !is_variable(op) && op != Op::FunctionParameter {
+            continue;
+        }
+        match (root.as_global(), root.as_inst()) {
+            (Some(global), _) if !has(host.globals().annotations(global)) => {
+                host.globals_mut().decorate(global, decoration, &[]);
+            }
+            (_, Some(inst)) if !has(host.annotations(inst)) => {
+                host.annotate(inst, Annotation::decoration(decoration, &[]));
+            }
+            _ => {}
+        }
+    }
+}
