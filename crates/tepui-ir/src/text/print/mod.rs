@@ -1,0 +1,166 @@
+//! From a module to text.
+
+/// Appends to a printer's text.
+macro_rules! put {
+    ($printer:expr, $($format:tt)*) => {{
+        use std::fmt::Write as _;
+        _ = write!($printer.out, $($format)*);
+    }};
+}
+
+mod attributes;
+mod body;
+mod names;
+mod plan;
+mod values;
+
+use super::syntax::{PROPS, VERSION};
+use crate::spv::EnumKind;
+use crate::{
+    EntryPoint, Func, Global, Globals, Header, Inst, Module, Props, ResultKind, Table, Type,
+};
+use names::Namer;
+use plan::Plan;
+
+/// The text of `module`, which [`parse`](super::parse()) reads back.
+///
+/// Any module can be printed. What the text form cannot say, such as a use of something that has
+/// been removed, shows as a `?`.
+pub fn print(module: &Module) -> String {
+    let mut printer = Printer::new(module);
+    printer.header(module.header());
+    printer.section(module.globals().declared_ops(), Printer::declared_op);
+    let declared = std::mem::take(&mut printer.plan.declared);
+    printer.section(declared, Printer::declaration);
+    printer.section(module.entry_points(), Printer::entry_point);
+    for func in module.funcs() {
+        printer.out.push('\n');
+        printer.function(module.view(func));
+    }
+    printer.out
+}
+
+/// The text of `func`, as it stands in what [`print()`] gives.
+pub fn print_function(module: &Module, func: Func) -> String {
+    let mut printer = Printer::new(module);
+    printer.function(module.view(func));
+    printer.out
+}
+
+struct Printer<'a> {
+    module: &'a Module,
+    globals: &'a Globals,
+    plan: Plan,
+    global_names: Table<Global, Option<Box<str>>>,
+    local_names: Table<Inst, Option<Box<str>>>,
+    out: String,
+}
+
+impl<'a> Printer<'a> {
+    fn new(module: &'a Module) -> Self {
+        let globals = module.globals();
+        let plan = Plan::new(globals);
+        let (mut namer, mut global_names) = (Namer::new('@'), Table::with_len(globals.bound()));
+        let functions = module.funcs().map(|func| module.view(func).global());
+        for global in plan.declared.iter().copied().chain(functions) {
+            global_names[global] = Some(namer.identifier(globals, globals.annotations(global)));
+        }
+        Self { module, globals, plan, global_names, local_names: Table::new(), out: String::new() }
+    }
+
+    /// A blank line, and a line for each item, if there are any.
+    fn section<T>(&mut self, items: impl IntoIterator<Item = T>, line: impl Fn(&mut Self, T)) {
+        for (index, item) in items.into_iter().enumerate() {
+            if index == 0 {
+                self.out.push('\n');
+            }
+            line(self, item);
+            self.out.push('\n');
+        }
+    }
+
+    /// Items with commas between them, and `lead` before the first.
+    fn list<T>(
+        &mut self,
+        lead: &str,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) {
+        for (index, item) in items.into_iter().enumerate() {
+            self.out += if index == 0 { lead } else { ", " };
+            write(self, item);
+        }
+    }
+
+    fn header(&mut self, header: &Header) {
+        let usual = Header::default();
+        put!(self, "tir {VERSION}\n");
+        if header.version != usual.version {
+            put!(self, "spirv {}.{}\n", header.version.0, header.version.1);
+        }
+        if header.generator != usual.generator {
+            put!(self, "generator {:#x}\n", header.generator);
+        }
+        if header.capabilities != usual.capabilities {
+            put!(self, "capabilities");
+            self.list(" ", &header.capabilities, |p, capability| put!(p, "{capability:?}"));
+            self.out.push('\n');
+        }
+        for extension in &header.extensions {
+            put!(self, "extension {}\n", names::quoted(extension.as_bytes()));
+        }
+        if header.addressing != usual.addressing {
+            put!(self, "addressing {:?}\n", header.addressing);
+        }
+        if header.memory_model != usual.memory_model {
+            put!(self, "memory_model {:?}\n", header.memory_model);
+        }
+    }
+
+    fn declared_op(&mut self, op: crate::Op) {
+        put!(self, "op ");
+        self.op(op);
+        let props = self.globals.info(op).props();
+        if props != Props::UNKNOWN {
+            self.out.push('(');
+            let held = PROPS.iter().filter(|(_, prop)| props.contains(*prop));
+            self.list("", held, |p, (name, _)| p.out += name);
+            self.out.push(')');
+        }
+    }
+
+    fn declaration(&mut self, global: Global) {
+        let globals = self.globals;
+        let (def, annotations) = (globals.def(global), globals.annotations(global));
+        self.value(global);
+        let is_typed = globals.info(def.op).result() == ResultKind::Typed;
+        if def.ty != Type::VOID || (is_typed && !super::syntax::is_record(globals, def.op)) {
+            put!(self, ": ");
+            self.value(def.ty);
+        }
+        let would_be_interned = globals.is_internable(def.op) && !globals.is_decorated(annotations);
+        self.out += match (globals.is_interned(global), would_be_interned) {
+            (false, true) => " = distinct ",
+            (true, false) => " = interned ",
+            _ => " = ",
+        };
+        self.def(def);
+        let mut list = self.open_attributes();
+        self.annotations(&mut list, annotations);
+        self.close_attributes(list);
+    }
+
+    fn entry_point(&mut self, entry: &EntryPoint) {
+        put!(self, "entry ");
+        self.enumerant(EnumKind::ExecutionModel, entry.model.0);
+        put!(self, " {} ", names::quoted(entry.name.as_bytes()));
+        match self.module.contains(entry.func) {
+            true => self.value(self.module.view(entry.func).global()),
+            false => put!(self, "@?"),
+        }
+        if !entry.interface.is_empty() {
+            self.list("(", &entry.interface, |p, &variable| p.value(variable));
+            self.out.push(')');
+        }
+    }
+}
