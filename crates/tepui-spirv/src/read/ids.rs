@@ -1,0 +1,109 @@
+//! What each SPIR-V id has turned out to be.
+
+use rustc_hash::FxHashMap;
+use tepui_ir::{Annotations, Error, Func, Global, Globals, Inst, OpSet, Type, Value};
+
+#[derive(Clone, Copy, Default)]
+pub(super) enum Meaning {
+    #[default]
+    Unknown,
+    Global(Global),
+    /// Referred to ahead of its definition.
+    Reserved(Global),
+    /// An import of a set that the op table knows.
+    Set(Global, OpSet),
+    Local(Func, Inst),
+    /// A phi with one operand, in a block that was joined to its predecessor.
+    Alias(Func, Value),
+    /// An index into the function's blocks.
+    Label(Func, u32),
+    DecorationGroup,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Entry {
+    pub(super) meaning: Meaning,
+    pub(super) annotations: Annotations,
+    /// Whether a decoration with id operands is waiting for those to be defined.
+    pub(super) awaits_decoration: bool,
+}
+
+pub(super) struct Ids {
+    bound: u32,
+    dense: Vec<Entry>,
+    /// Ids far beyond what a module of this length can define, so that memory follows length.
+    sparse: FxHashMap<u32, Entry>,
+    /// The function whose locals may be named.
+    pub(super) scope: Option<Func>,
+}
+
+impl Ids {
+    pub(super) fn new(bound: u32, module_words: usize) -> Self {
+        let dense = vec![Entry::default(); module_words.min(bound as usize)];
+        Self { bound, dense, sparse: FxHashMap::default(), scope: None }
+    }
+
+    #[inline]
+    pub(super) fn get(&self, id: u32) -> Entry {
+        self.dense.get(id as usize).or_else(|| self.sparse.get(&id)).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn entry(&mut self, id: u32) -> Result<&mut Entry, Error> {
+        if id == 0 || id >= self.bound {
+            return Err(Error::new(format!("id {id} is outside the bound of {}", self.bound)));
+        }
+        Ok(self.dense.get_mut(id as usize).unwrap_or_else(|| self.sparse.entry(id).or_default()))
+    }
+
+    /// Gives `id` its meaning, and returns its annotations.
+    #[inline]
+    pub(super) fn define(&mut self, id: u32, meaning: Meaning) -> Result<Annotations, Error> {
+        let entry = self.entry(id)?;
+        match std::mem::replace(&mut entry.meaning, meaning) {
+            Meaning::Unknown => Ok(entry.annotations),
+            _ => Err(Error::new(format!("id {id} is defined twice"))),
+        }
+    }
+
+    #[inline]
+    pub(super) fn value(&self, id: u32) -> Result<Value, Error> {
+        match self.get(id).meaning {
+            Meaning::Global(global) | Meaning::Reserved(global) | Meaning::Set(global, _) => {
+                Ok(global.into())
+            }
+            Meaning::Local(func, inst) if Some(func) == self.scope => Ok(inst.into()),
+            Meaning::Alias(func, value) if Some(func) == self.scope => Ok(value),
+            _ => Err(self.is_not(id, "a value that can be used here")),
+        }
+    }
+
+    pub(super) fn global(&self, id: u32) -> Result<Global, Error> {
+        self.value(id)?.as_global().ok_or_else(|| self.is_not(id, "defined outside functions"))
+    }
+
+    #[inline]
+    pub(super) fn ty(&self, id: u32, globals: &Globals) -> Result<Type, Error> {
+        match self.get(id).meaning {
+            Meaning::Global(global) => globals.as_type(global.into()),
+            _ => None,
+        }
+        .ok_or_else(|| self.is_not(id, "a type"))
+    }
+
+    #[inline]
+    pub(super) fn label(&self, id: u32) -> Result<usize, Error> {
+        match self.get(id).meaning {
+            Meaning::Label(func, index) if Some(func) == self.scope => Ok(index as usize),
+            _ => Err(self.is_not(id, "a block of this function")),
+        }
+    }
+
+    #[cold]
+    pub(super) fn is_not(&self, id: u32, what: &str) -> Error {
+        match self.get(id).meaning {
+            Meaning::Unknown => Error::new(format!("id {id} is not defined before this use")),
+            _ => Error::new(format!("id {id} is not {what}")),
+        }
+    }
+}

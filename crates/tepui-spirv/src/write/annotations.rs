@@ -1,0 +1,60 @@
+//! Names, decorations and execution modes.
+
+use smallvec::SmallVec;
+use tepui_ir::{Annotation, AnnotationKind, Annotations, Error, Flags, Layout, SlotKind};
+
+use super::Writer;
+use crate::encoding::opcode::*;
+
+impl Writer<'_> {
+    #[inline]
+    pub(super) fn annotate(
+        &mut self,
+        id: u32,
+        list: Annotations,
+        flags: Flags,
+    ) -> Result<(), Error> {
+        if flags != Flags::NONE {
+            flags.decorations().for_each(|flag| self.decorations.emit(DECORATE, &[id, flag.0]));
+        }
+        if list == Annotations::NONE {
+            return Ok(());
+        }
+        let entries: SmallVec<[Annotation<'_>; 8]> = self.module.globals().entries(list).collect();
+        entries.iter().rev().try_for_each(|annotation| self.annotation(id, annotation))
+    }
+
+    fn annotation(&mut self, id: u32, annotation: &Annotation<'_>) -> Result<(), Error> {
+        let &Annotation { kind, member, operands, literals, .. } = annotation;
+        let slots = kind.slots().ok_or_else(|| Error::new(format!("{kind:?} is unknown")))?;
+        let has_ids = !operands.is_empty();
+        let is_text = !slots.is_empty() && slots.iter().all(|slot| slot.kind() == SlotKind::Text);
+        let (section, opcodes, number) = match kind {
+            AnnotationKind::Decoration(decoration) => {
+                let opcodes = match (has_ids, is_text) {
+                    (true, _) => [DECORATE_ID, MEMBER_DECORATE_ID],
+                    (_, true) => [DECORATE_STRING, MEMBER_DECORATE_STRING],
+                    _ => [DECORATE, MEMBER_DECORATE],
+                };
+                (&mut self.decorations, opcodes, Some(decoration.0))
+            }
+            AnnotationKind::Mode(mode) => {
+                let opcode = if has_ids { EXECUTION_MODE_ID } else { EXECUTION_MODE };
+                (&mut self.modes, [opcode; 2], Some(mode.0))
+            }
+            _ => (&mut self.names, [NAME, MEMBER_NAME], None),
+        };
+        let start = section.begin(opcodes[usize::from(member.is_some())]);
+        section.words.push(id);
+        section.words.extend(member);
+        section.words.extend(number);
+        if has_ids {
+            let visit = |field| section.field(field, |value| self.ids.operand(value));
+            Layout::new(slots).fields(operands, literals, visit)?;
+        } else {
+            section.words.extend_from_slice(literals);
+        }
+        section.end(start);
+        Ok(())
+    }
+}

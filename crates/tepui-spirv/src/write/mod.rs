@@ -1,0 +1,245 @@
+//! The writer. Each section of the module has a buffer of its own, and ids are numbered as they
+//! are first mentioned, so the output has no gaps and depends on nothing but the IR's order.
+
+mod annotations;
+mod function;
+mod globals;
+mod plan;
+
+use tepui_ir::{Def, Error, Field, Global, Module, OpSet, ResultKind, Table, Type, Value, spv};
+
+use crate::encoding::{HEADER_WORDS, MAGIC, name_of_set, opcode, set_named};
+
+/// Writes `module`, which should pass the verifier, as SPIR-V of the version in
+/// its header.
+///
+/// Nothing is cleaned up, except that blocks which no path reaches are left out.
+///
+/// # Errors
+/// If the module holds what SPIR-V cannot express, such as a declared op, or is beyond SPIR-V's
+/// limits on nesting and on the length of an instruction.
+pub fn write(module: &Module) -> Result<Vec<u32>, Error> {
+    let mut writer = Writer::new(module);
+    writer.globals()?;
+    let imports = module.funcs().filter(|&func| module.view(func).is_import());
+    for func in imports.chain(module.funcs().filter(|&func| !module.view(func).is_import())) {
+        function::write(&mut writer, module.view(func))?;
+    }
+    writer.finish()
+}
+
+/// Instructions of one kind.
+#[derive(Default)]
+struct Section {
+    words: Vec<u32>,
+    is_too_long: bool,
+}
+
+impl Section {
+    fn with_capacity(words: usize) -> Self {
+        Self { words: Vec::with_capacity(words), is_too_long: false }
+    }
+
+    /// Starts an instruction, and returns what [`Self::end`] needs.
+    #[inline]
+    fn begin(&mut self, opcode: u16) -> usize {
+        self.words.push(opcode.into());
+        self.words.len() - 1
+    }
+
+    #[inline]
+    fn end(&mut self, start: usize) {
+        let length = self.words.len() - start;
+        self.is_too_long |= length > usize::from(u16::MAX);
+        self.words[start] |= (length as u32) << 16;
+    }
+
+    #[inline]
+    fn emit(&mut self, opcode: u16, words: &[u32]) {
+        let start = self.begin(opcode);
+        self.words.extend_from_slice(words);
+        self.end(start);
+    }
+
+    /// Adds a field, with `id` for numbering it if it is an operand.
+    #[inline]
+    fn field(&mut self, field: Field<'_>, id: impl FnOnce(Value) -> u32) {
+        match field {
+            Field::Id(value) => self.words.push(id(value)),
+            Field::Text(words) => self.words.extend_from_slice(words),
+            Field::Word(word) | Field::Enum(_, word) | Field::Opcode(_, word) => {
+                self.words.push(word)
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The ids given out so far.
+struct Ids {
+    next: u32,
+    globals: Table<Global, u32>,
+    /// The imports of the sets that the op table knows, and whether the module has each as a global.
+    sets: Vec<(OpSet, u32, bool)>,
+}
+
+impl Ids {
+    #[inline]
+    fn fresh(&mut self) -> u32 {
+        self.next += 1;
+        self.next - 1
+    }
+
+    #[inline]
+    fn global(&mut self, global: Global) -> u32 {
+        if self.globals[global] == 0 {
+            self.globals[global] = self.fresh();
+        }
+        self.globals[global]
+    }
+
+    #[inline]
+    fn ty(&mut self, ty: Type) -> u32 {
+        self.global(ty.global())
+    }
+
+    /// For an operand of a global or an annotation, which cannot be local.
+    #[inline]
+    fn operand(&mut self, value: Value) -> u32 {
+        value.as_global().map_or(0, |global| self.global(global))
+    }
+
+    fn set(&mut self, set: OpSet) -> u32 {
+        let known = self.sets.iter().find(|entry| entry.0 == set).map(|entry| entry.1);
+        known.unwrap_or_else(|| {
+            let id = self.fresh();
+            self.sets.push((set, id, false));
+            id
+        })
+    }
+}
+
+struct Writer<'m> {
+    module: &'m Module,
+    ids: Ids,
+    /// The globals that the types section has defined or declared so far.
+    is_written: Table<Global, bool>,
+    /// The function types that the module has no global for, as their words after the result.
+    function_types: rustc_hash::FxHashMap<Vec<u32>, u32>,
+    imports: Section,
+    /// What stands between the memory model and the entry points.
+    models: Section,
+    modes: Section,
+    sources: Section,
+    names: Section,
+    processes: Section,
+    decorations: Section,
+    types: Section,
+    code: Section,
+}
+
+impl<'m> Writer<'m> {
+    fn new(module: &'m Module) -> Self {
+        let globals = module.globals().bound();
+        Self {
+            module,
+            ids: Ids { next: 1, globals: Table::with_len(globals), sets: Vec::new() },
+            is_written: Table::with_len(globals),
+            function_types: Default::default(),
+            imports: Section::default(),
+            models: Section::default(),
+            modes: Section::default(),
+            sources: Section::default(),
+            names: Section::with_capacity(globals * 4),
+            processes: Section::default(),
+            decorations: Section::with_capacity(globals * 4),
+            types: Section::with_capacity(globals * 5),
+            code: Section::with_capacity(module.size() * 6),
+        }
+    }
+
+    fn note_import(&mut self, global: Global) {
+        if let Some(set) = set_named(self.module.globals().def(global).literals) {
+            let id = self.ids.global(global);
+            self.ids.sets.push((set, id, true));
+        }
+    }
+
+    fn finish(mut self) -> Result<Vec<u32>, Error> {
+        let (header, mut entries) = (self.module.header(), Section::default());
+        let text = |text: &str| spv::pack_text(text.as_bytes());
+        for entry in self.module.entry_points() {
+            let start = entries.begin(opcode::ENTRY_POINT);
+            let function = self.ids.global(self.module.view(entry.func).global());
+            entries.words.extend([entry.model.0, function]);
+            entries.words.extend(text(&entry.name));
+            entries.words.extend(entry.interface.iter().map(|&variable| self.ids.global(variable)));
+            entries.end(start);
+        }
+        for &(set, id, _) in self.ids.sets.iter().filter(|&&(.., is_global)| !is_global) {
+            self.imports
+                .emit(opcode::EXT_INST_IMPORT, &[vec![id], text(name_of_set(set))].concat());
+        }
+        self.imports.emit(opcode::MEMORY_MODEL, &[header.addressing.0, header.memory_model.0]);
+
+        let Self {
+            imports,
+            models,
+            modes,
+            sources,
+            names,
+            processes,
+            decorations,
+            types,
+            code,
+            ..
+        } = &self;
+        let sections =
+            [imports, models, &entries, modes, sources, names, processes, decorations, types, code];
+        let length: usize = sections.iter().map(|section| section.words.len()).sum();
+        let mut out = Section::with_capacity(HEADER_WORDS + 32 + length);
+        let version = u32::from_be_bytes([0, header.version.0, header.version.1, 0]);
+        out.words.extend([MAGIC, version, header.generator, self.ids.next, 0]);
+        header
+            .capabilities
+            .iter()
+            .for_each(|capability| out.emit(opcode::CAPABILITY, &[capability.0]));
+        header.extensions.iter().for_each(|name| out.emit(opcode::EXTENSION, &text(name)));
+        sections.iter().for_each(|section| out.words.extend_from_slice(&section.words));
+        if out.is_too_long || sections.iter().any(|section| section.is_too_long) {
+            return Err(Error::new("an instruction is longer than SPIR-V's limit of 65535 words"));
+        }
+        Ok(out.words)
+    }
+}
+
+/// Writes `def` to `section`. `result` and `operand` number the values involved.
+#[inline]
+fn write_def(
+    (section, ids): (&mut Section, &mut Ids),
+    module: &Module,
+    def: Def<'_>,
+    result: u32,
+    mut operand: impl FnMut(&mut Ids, Value) -> u32,
+) -> Result<(), Error> {
+    let info = module.globals().info(def.op);
+    let (set, code) = info.encoding().ok_or_else(|| Error::new("SPIR-V has no such op"))?;
+    let start = section.begin(if set == OpSet::Core { code } else { opcode::EXT_INST });
+    match info.result() {
+        ResultKind::None => {}
+        ResultKind::Untyped => section.words.push(result),
+        ResultKind::Typed => section.words.extend([ids.ty(def.ty), result]),
+    }
+    if set != OpSet::Core {
+        section.words.extend([ids.set(set), code.into()]);
+    }
+    if def.literals.is_empty() {
+        section.words.extend(def.operands.iter().map(|&value| operand(ids, value)));
+    } else if def.operands.is_empty() {
+        section.words.extend_from_slice(def.literals);
+    } else {
+        info.fields(def.operands, def.literals, |field| section.field(field, |v| operand(ids, v)))?;
+    }
+    section.end(start);
+    Ok(())
+}
