@@ -174,6 +174,7 @@ impl<'a> Reader<'a> {
             body::read(function, self.words, at.end(), &mut self.ids, &mut self.decoder)
                 .map_err(|error| at.locate(error))?;
         }
+        tepui_verify::verify_input(&self.module)?;
         Ok(self.module)
     }
 

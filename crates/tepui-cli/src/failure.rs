@@ -1,0 +1,31 @@
+//! What the command says when it cannot do its job.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::path::Path;
+
+pub(crate) type Result<T> = std::result::Result<T, Failure>;
+
+/// A message that ends in exit status 1.
+#[derive(Debug)]
+pub(crate) struct Failure(String);
+
+impl Failure {
+    pub(crate) fn new(message: impl Display) -> Self {
+        Self(message.to_string())
+    }
+
+    /// For `map_err`: puts the name of a file before a cause.
+    pub(crate) fn in_file<E: Display>(path: &Path) -> impl Fn(E) -> Self {
+        move |cause| Self(format!("{}: {cause}", path.display()))
+    }
+
+    pub(crate) fn report(&self) {
+        say(format_args!("error: {}", self.0));
+    }
+}
+
+/// Writes a line to standard error. If even that fails, nobody is left to tell.
+pub(crate) fn say(line: impl Display) {
+    _ = writeln!(std::io::stderr().lock(), "{line}");
+}

@@ -1,0 +1,101 @@
+//! Loading and saving modules. The name `-` is standard input or output.
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use tepui::ir::{Module, text};
+use tepui::verify::{Profile, Verifier};
+use tepui::{Error, spirv};
+
+use crate::failure::{Failure, Result};
+
+pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
+fn is_standard(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    match is_standard(path) {
+        true => io::stdin().read_to_end(&mut bytes).map(|_| bytes),
+        false => fs::read(path),
+    }
+    .map_err(Failure::in_file(path))
+}
+
+/// Reads and verifies a module, as text or as SPIR-V by its name.
+pub(crate) fn load(path: &Path) -> Result<Module> {
+    let bytes = read(path)?;
+    match has_extension(path, "tir") {
+        true => parse(
+            str::from_utf8(&bytes)
+                .map_err(|_| Failure::in_file(path)("the file is not UTF-8 text"))?,
+        ),
+        false => spirv::words_from_bytes(&bytes).and_then(|words| spirv::read(&words)),
+    }
+    .map_err(Failure::in_file(path))
+}
+
+fn parse(source: &str) -> std::result::Result<Module, Error> {
+    let (module, positions) = text::parse_with_positions(source)?;
+    tepui::verify::verify_input(&module).map_err(|error| positions.locate(error))?;
+    Ok(module)
+}
+
+/// The bytes of `module`, which came from `origin`, for a file called `path`.
+pub(crate) fn encode(
+    module: &Module,
+    origin: &Path,
+    path: &Path,
+) -> std::result::Result<Vec<u8>, Error> {
+    if has_extension(path, "tir") {
+        return Ok(text::print(module).into_bytes());
+    }
+    // Text can say what SPIR-V cannot.
+    if has_extension(origin, "tir") {
+        Verifier::new(Profile::Spirv).verify(module)?;
+    }
+    Ok(spirv::bytes_from_words(&spirv::write(module)?))
+}
+
+/// Writes a file whole or not at all: whatever fails, what was there before is not lost.
+pub(crate) fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+    match is_standard(path) {
+        true => to_stdout(bytes),
+        false => replace(path, bytes)
+            .map_err(|cause| Failure::in_file(path)(format!("cannot write: {cause}"))),
+    }
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let old = fs::symlink_metadata(path).ok();
+    match &old {
+        Some(old) if old.is_symlink() && path.is_file() => {
+            return replace(&fs::canonicalize(path)?, bytes);
+        }
+        // A device or a pipe cannot be swapped for a new file.
+        Some(old) if !old.is_file() => return fs::write(path, bytes),
+        _ => {}
+    }
+    let create = |path: &Path| fs::File::create_new(path);
+    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create)?;
+    file.write_all(bytes)?;
+    if let Some(old) = old {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.persist(path).map(drop).map_err(|error| error.error)
+}
+
+pub(crate) fn print(text: &str) -> Result<()> {
+    to_stdout(text.as_bytes())
+}
+
+fn to_stdout(bytes: &[u8]) -> Result<()> {
+    let mut out = io::stdout().lock();
+    let written = out.write_all(bytes).and_then(|()| out.flush());
+    written.map_err(|cause| Failure::new(format_args!("cannot write to standard output: {cause}")))
+}

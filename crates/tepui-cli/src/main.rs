@@ -1,0 +1,74 @@
+//! The `tepui` command.
+
+mod failure;
+mod files;
+mod opt;
+mod stats;
+mod tuning;
+
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use failure::{Failure, Result};
+
+/// Optimizes SPIR-V shaders.
+///
+/// A file whose name ends in .tir is tepui's text form, and any other is SPIR-V. The exit status
+/// is 0 on success, 1 for bad input and 2 for bad usage.
+#[derive(Parser)]
+#[command(name = "tepui", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Optimize a shader, or every .spv file under a folder
+    Opt(Box<opt::Args>),
+    /// Print a shader as text
+    Print {
+        /// The shader
+        input: PathBuf,
+    },
+    /// Check that a shader is well formed
+    Verify {
+        /// The shader
+        input: PathBuf,
+    },
+    /// List the passes that `opt --passes` can run
+    Passes,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse_from(tuning::respell_levels(std::env::args_os()));
+    match run(cli.command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            failure.report();
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Opt(args) => opt::run(&args),
+        Command::Print { input } => files::print(&tepui::ir::text::print(&files::load(&input)?)),
+        Command::Verify { input } => {
+            tepui::verify::verify(&files::load(&input)?).map_err(Failure::in_file(&input))
+        }
+        Command::Passes => files::print(&list_passes()),
+    }
+}
+
+fn list_passes() -> String {
+    let width = tepui::opt::passes().map(|pass| pass.name().len()).max().unwrap_or(0);
+    tepui::opt::passes().fold(String::new(), |mut list, pass| {
+        _ = writeln!(list, "{:width$}  {}", pass.name(), pass.summary());
+        list
+    })
+}

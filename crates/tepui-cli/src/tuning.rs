@@ -1,0 +1,110 @@
+//! The flags that choose passes and set their options.
+
+use std::ffi::OsString;
+
+use clap::ValueEnum;
+use clap::builder::PossibleValuesParser;
+use tepui::opt::InlineMode;
+use tepui::pass::Pipeline;
+use tepui::{Error, Level, Options};
+
+#[derive(clap::Args)]
+pub(crate) struct Tuning {
+    /// What to optimize for; -O0, -O and -Os are short for these
+    #[arg(long, value_enum, overrides_with = "level")]
+    level: Option<LevelName>,
+    /// Run exactly these passes, once each and in this order
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',', conflicts_with = "level")]
+    #[arg(value_parser = pass_names(), hide_possible_values = true)]
+    passes: Option<Vec<String>>,
+
+    /// Which calls to inline
+    #[arg(long, value_enum, default_value = "auto", help_heading = "Calls and loops")]
+    inline: InlineName,
+    /// How many instructions inlining may add
+    #[arg(long, value_name = "N", help_heading = "Calls and loops")]
+    inline_budget: Option<usize>,
+
+    /// Keep all functions and globals, since another module may use them
+    #[arg(long, help_heading = "What stays")]
+    unlinked: bool,
+    /// Keep every uniform and resource, used or not
+    #[arg(long, help_heading = "What stays")]
+    preserve_bindings: bool,
+    /// Keep every variable of each entry point's interface
+    #[arg(long, help_heading = "What stays")]
+    preserve_interface: bool,
+    /// Keep every specialization constant
+    #[arg(long, help_heading = "What stays")]
+    preserve_spec_constants: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LevelName {
+    /// Run no pass (-O0)
+    None,
+    /// Fast code (-O), the default
+    Speed,
+    /// Small code (-Os)
+    Size,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum InlineName {
+    /// Those that fit the budget
+    Auto,
+    /// Only those that SPIR-V does not allow to stay
+    None,
+    /// All: past the budget, calls become loops and switches
+    All,
+}
+
+fn pass_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(tepui::opt::passes().map(|pass| pass.name()))
+}
+
+/// Gives `-O0`, `-O` and `-Os` spellings that clap can tell from a flag with a value.
+pub(crate) fn respell_levels(
+    args: impl Iterator<Item = OsString>,
+) -> impl Iterator<Item = OsString> {
+    let mut is_past_flags = false;
+    args.map(move |arg| {
+        is_past_flags |= arg == "--";
+        match arg.to_str().filter(|_| !is_past_flags) {
+            Some("-O0") => "--level=none".into(),
+            Some("-O") => "--level=speed".into(),
+            Some("-Os") => "--level=size".into(),
+            _ => arg,
+        }
+    })
+}
+
+impl Tuning {
+    pub(crate) fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.level = match self.level {
+            Some(LevelName::None) => Level::None,
+            Some(LevelName::Speed) | None => Level::Speed,
+            Some(LevelName::Size) => Level::Size,
+        };
+        options.inline.mode = match self.inline {
+            InlineName::Auto => InlineMode::Auto,
+            InlineName::None => InlineMode::None,
+            InlineName::All => InlineMode::All,
+        };
+        options.inline.budget = self.inline_budget;
+        options.globals.unlinked = self.unlinked;
+        options.globals.preserve_bindings = self.preserve_bindings;
+        options.globals.preserve_interface = self.preserve_interface;
+        options.globals.preserve_spec_constants = self.preserve_spec_constants;
+        options
+    }
+
+    pub(crate) fn pipeline(&self) -> Result<Pipeline, Error> {
+        let options = self.options();
+        let Some(names) = &self.passes else { return Ok(tepui::opt::pipeline(&options)) };
+        let append =
+            |all: Pipeline, name: &String| Ok(all.then(&tepui::opt::pass(name, &options)?));
+        names.iter().try_fold(Pipeline::new(), append)
+    }
+}
