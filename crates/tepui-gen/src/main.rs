@@ -3,7 +3,11 @@
 //! ```text
 //! cargo run -p tepui-gen -- PREFIX/include/spirv/unified1 crates/tepui-ir/src
 //! ```
+//!
+//! Khronos renames an instruction or an enumerant when its extension is promoted. Ours are public
+//! constants and words of the text form, so each keeps the name that the tables already give it.
 
+use std::collections::HashMap;
 use std::error::Error;
 use std::fmt::Write;
 use std::fs;
@@ -55,13 +59,42 @@ fn main() -> Result<()> {
             write_op(&mut ops, instruction, set, prefix, &enums)?;
         }
     }
-    fs::write(Path::new(out).join("op/generated.rs"), ops + "}\n")?;
+    update(&Path::new(out).join("op/generated.rs"), &ops)?;
 
     let mut text = format!("{NOTICE}enums! {{\n");
     for kind in &enums {
         write_enum(&mut text, kind, &enums)?;
     }
-    Ok(fs::write(Path::new(out).join("spv/generated.rs"), text + "}\n")?)
+    update(&Path::new(out).join("spv/generated.rs"), &text)
+}
+
+/// Replaces the table at `path` with `new`, in which each row keeps the name that it had.
+fn update(path: &Path, new: &str) -> Result<()> {
+    let old = fs::read_to_string(path)?;
+    let names: HashMap<Key<'_>, &str> = rows(&old).filter_map(|(_, row)| row).collect();
+    let mut table = String::new();
+    for (line, row) in rows(new) {
+        match row.and_then(|(key, name)| Some((name, *names.get(&key)?))) {
+            Some((name, kept)) => writeln!(table, "{}", line.replacen(name, kept, 1))?,
+            None => writeln!(table, "{line}")?,
+        }
+    }
+    Ok(fs::write(path, table + "}\n")?)
+}
+
+/// The line that opens a row's group, and the row's number.
+type Key<'a> = (&'a str, &'a str);
+
+/// The lines of a table, with the key and the name of those that are rows.
+fn rows(table: &str) -> impl Iterator<Item = (&str, Option<(Key<'_>, &str)>)> {
+    let mut group = "";
+    table.lines().map(move |line| {
+        if line.ends_with('{') {
+            group = line;
+        }
+        let row = line.split_once(',').and_then(|(start, _)| start.split_once(" = "));
+        (line, row.map(|(name, number)| ((group, number), name.trim())))
+    })
 }
 
 fn list(value: &Value) -> impl Iterator<Item = &Value> {

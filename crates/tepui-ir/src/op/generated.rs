@@ -329,6 +329,7 @@ ops! {
     GraphSetOutputARM = Core 4185, None, [One(Id), One(Id), Many(Id)];
     GraphEndARM = Core 4186, None, [];
     TypeGraphARM = Core 4190, Untyped, [One(Word), Many(Id)];
+    BitcastExtractEXT = Core 4195, Typed, [One(Id), One(Id)];
     TerminateInvocation = Core 4416, None, [];
     TypeUntypedPointerKHR = Core 4417, Untyped, [One(Enum(E::StorageClass))];
     UntypedVariableKHR = Core 4418, Typed, [One(Enum(E::StorageClass)), Optional(Id), Optional(Id)];
@@ -385,6 +386,7 @@ ops! {
     CompositeConstructCoopMatQCOM = Core 4540, Typed, [One(Id)];
     CompositeExtractCoopMatQCOM = Core 4541, Typed, [One(Id)];
     ExtractSubArrayQCOM = Core 4542, Typed, [One(Id), One(Id)];
+    ImageGatherQCOM = Core 4545, Typed, [One(Id), One(Id), One(Id), One(Id), Optional(Enum(E::ImageOperands))];
     GroupIAddNonUniformAMD = Core 5000, Typed, [One(Id), One(Enum(E::GroupOperation)), One(Id)];
     GroupFAddNonUniformAMD = Core 5001, Typed, [One(Id), One(Enum(E::GroupOperation)), One(Id)];
     GroupFMinNonUniformAMD = Core 5002, Typed, [One(Id), One(Enum(E::GroupOperation)), One(Id)];
@@ -454,7 +456,7 @@ ops! {
     CooperativeVectorOuterProductAccumulateNV = Core 5290, None, [One(Id), One(Id), One(Id), One(Id), One(Id), One(Id), Optional(Id)];
     CooperativeVectorReduceSumAccumulateNV = Core 5291, None, [One(Id), One(Id), One(Id)];
     CooperativeVectorMatrixMulAddNV = Core 5292, Typed, [One(Id), One(Id), One(Id), One(Id), One(Id), One(Id), One(Id), One(Id), One(Id), One(Id), One(Id), One(Id), Optional(Id), Optional(Enum(E::CooperativeMatrixOperands))];
-    CooperativeMatrixConvertNV = Core 5293, Typed, [One(Id)];
+    CooperativeMatrixConvertUseEXT = Core 5293, Typed, [One(Id)];
     EmitMeshTasksEXT = Core 5294, None, [One(Id), One(Id), One(Id), Optional(Id)];
     SetMeshOutputsEXT = Core 5295, None, [One(Id), One(Id)];
     GroupNonUniformPartitionEXT = Core 5296, Typed, [One(Id)];
@@ -463,7 +465,7 @@ ops! {
     FetchMicroTriangleVertexBarycentricNV = Core 5301, Typed, [One(Id), One(Id), One(Id), One(Id), One(Id)];
     CooperativeVectorLoadNV = Core 5302, Typed, [One(Id), One(Id), Optional(Enum(E::MemoryAccess))];
     CooperativeVectorStoreNV = Core 5303, None, [One(Id), One(Id), One(Id), Optional(Enum(E::MemoryAccess))];
-    HitObjectRecordFromQueryEXT = Core 5304, None, [One(Id), One(Id), One(Id), One(Id)];
+    HitObjectRecordFromQueryEXT = Core 5304, None, [One(Id), One(Id), One(Id), One(Id), Optional(Id)];
     HitObjectRecordMissEXT = Core 5305, None, [One(Id), One(Id), One(Id), One(Id), One(Id), One(Id), One(Id)];
     HitObjectRecordMissMotionEXT = Core 5306, None, [One(Id), One(Id), One(Id), One(Id), One(Id), One(Id), One(Id), One(Id)];
     HitObjectGetIntersectionTriangleVertexPositionsEXT = Core 5307, Typed, [One(Id)];
@@ -515,12 +517,13 @@ ops! {
     CooperativeMatrixStoreNV = Core 5360, None, [One(Id), One(Id), One(Id), One(Id), Optional(Enum(E::MemoryAccess))];
     CooperativeMatrixMulAddNV = Core 5361, Typed, [One(Id), One(Id), One(Id)];
     CooperativeMatrixLengthNV = Core 5362, Typed, [One(Id)];
+    CooperativeMatrixGetCoordinateEXT = Core 5363, Typed, [One(Id), One(Id)];
     BeginInvocationInterlockEXT = Core 5364, None, [];
     EndInvocationInterlockEXT = Core 5365, None, [];
-    CooperativeMatrixReduceNV = Core 5366, Typed, [One(Id), One(Enum(E::CooperativeMatrixReduce)), One(Id)];
+    CooperativeMatrixReduceEXT = Core 5366, Typed, [One(Id), One(Enum(E::CooperativeMatrixReduce)), One(Id)];
     CooperativeMatrixLoadTensorNV = Core 5367, Typed, [One(Id), One(Id), One(Id), One(Enum(E::MemoryAccess)), One(Enum(E::TensorAddressingOperands))];
     CooperativeMatrixStoreTensorNV = Core 5368, None, [One(Id), One(Id), One(Id), One(Enum(E::MemoryAccess)), One(Enum(E::TensorAddressingOperands))];
-    CooperativeMatrixPerElementOpNV = Core 5369, Typed, [One(Id), One(Id), Many(Id)];
+    CooperativeMatrixPerElementOpEXT = Core 5369, Typed, [One(Id), One(Id), Many(Id)];
     TypeTensorLayoutNV = Core 5370, Untyped, [One(Id), One(Id)];
     TypeTensorViewNV = Core 5371, Untyped, [One(Id), One(Id), Many(Id)];
     CreateTensorLayoutNV = Core 5372, Typed, [];
@@ -769,8 +772,8 @@ ops! {
     FixedExpALTERA = Core 5933, Typed, [One(Id), One(Word), One(Word), One(Word), One(Word), One(Word)];
     PtrCastToCrossWorkgroupALTERA = Core 5934, Typed, [One(Id)];
     CrossWorkgroupCastToPtrALTERA = Core 5938, Typed, [One(Id)];
-    ReadPipeBlockingALTERA = Core 5946, Typed, [One(Id), One(Id)];
-    WritePipeBlockingALTERA = Core 5947, Typed, [One(Id), One(Id)];
+    ReadPipeBlockingALTERA = Core 5946, None, [One(Id), One(Id), One(Id), One(Id)];
+    WritePipeBlockingALTERA = Core 5947, None, [One(Id), One(Id), One(Id), One(Id)];
     FPGARegALTERA = Core 5949, Typed, [One(Id)];
     RayQueryGetRayTMinKHR = Core 6016, Typed, [One(Id)];
     RayQueryGetRayFlagsKHR = Core 6017, Typed, [One(Id)];
@@ -794,11 +797,11 @@ ops! {
     TypeStructContinuedINTEL = Core 6090, None, [Many(Id)];
     ConstantCompositeContinuedINTEL = Core 6091, None, [Many(Id)];
     SpecConstantCompositeContinuedINTEL = Core 6092, None, [Many(Id)];
-    CompositeConstructContinuedINTEL = Core 6096, Typed, [Many(Id)];
+    CompositeConstructContinuedINTEL = Core 6096, None, [Many(Id)];
     ConvertFToBF16INTEL = Core 6116, Typed, [One(Id)];
     ConvertBF16ToFINTEL = Core 6117, Typed, [One(Id)];
-    ControlBarrierArriveINTEL = Core 6142, None, [One(Id), One(Id), One(Id)];
-    ControlBarrierWaitINTEL = Core 6143, None, [One(Id), One(Id), One(Id)];
+    ControlBarrierArriveEXT = Core 6142, None, [One(Id), One(Id), One(Id)];
+    ControlBarrierWaitEXT = Core 6143, None, [One(Id), One(Id), One(Id)];
     ArithmeticFenceEXT = Core 6145, Typed, [One(Id)];
     TaskSequenceCreateALTERA = Core 6163, Typed, [One(Id), One(Word), One(Word), One(Word), One(Word)];
     TaskSequenceAsyncALTERA = Core 6164, None, [One(Id), Many(Id)];
@@ -821,6 +824,8 @@ ops! {
     SpecConstantArchitectureINTEL = Core 6252, Typed, [One(Word), One(Word), One(Word), One(Word)];
     SpecConstantCapabilitiesINTEL = Core 6253, Typed, [Many(Enum(E::Capability))];
     ConditionalCopyObjectINTEL = Core 6254, Typed, [Many(Id)];
+    PredicatedLoadINTEL = Core 6258, Typed, [One(Id), One(Id), One(Id), Optional(Enum(E::MemoryAccess))];
+    PredicatedStoreINTEL = Core 6259, None, [One(Id), One(Id), One(Id), Optional(Enum(E::MemoryAccess))];
     GroupIMulKHR = Core 6401, Typed, [One(Id), One(Enum(E::GroupOperation)), One(Id)];
     GroupFMulKHR = Core 6402, Typed, [One(Id), One(Enum(E::GroupOperation)), One(Id)];
     GroupBitwiseAndKHR = Core 6403, Typed, [One(Id), One(Enum(E::GroupOperation)), One(Id)];

@@ -57,6 +57,7 @@ enums! {
         NoFusionALTERA = 0x800000, [];
         LoopCountALTERA = 0x1000000, [One(Word)];
         MaxReinvocationDelayALTERA = 0x2000000, [One(Word)];
+        MultipleWaitQueuesQCOM = 0x10000000, [One(Word)];
     }
     FunctionControl, true {
         None = 0x0000, [];
@@ -110,7 +111,7 @@ enums! {
         CullNoOpaqueKHR = 0x0080, [];
         SkipTrianglesKHR = 0x0100, [];
         SkipAABBsKHR = 0x0200, [];
-        ForceOpacityMicromap2StateEXT = 0x0400, [];
+        ForceOpacityMicromap2StateKHR = 0x0400, [];
     }
     FragmentShadingRate, true {
         Vertical2Pixels = 0x0001, [];
@@ -138,6 +139,8 @@ enums! {
         Slang = 11, [];
         Zig = 12, [];
         Rust = 13, [];
+        Pred = 14, [];
+        ApilaJai = 15, [];
     }
     ExecutionModel, false {
         Vertex = 0, [];
@@ -263,6 +266,7 @@ enums! {
         SchedulerTargetFmaxMhzINTEL = 5903, [One(Word)];
         MaximallyReconvergesKHR = 6023, [];
         FPFastMathDefault = 6028, [One(Id), One(Id)];
+        OpacityMicromapIdKHR = 6031, [One(Id)];
         StreamingInterfaceINTEL = 6154, [One(Word)];
         RegisterMapInterfaceINTEL = 6160, [One(Word)];
         NamedBarrierCountINTEL = 6417, [One(Word)];
@@ -450,6 +454,7 @@ enums! {
         Export = 0, [];
         Import = 1, [];
         LinkOnceODR = 2, [];
+        WeakAMD = 3, [];
     }
     AccessQualifier, false {
         ReadOnly = 0, [];
@@ -558,6 +563,7 @@ enums! {
         BindlessImageNV = 5399, [];
         BoundSamplerNV = 5400, [];
         BoundImageNV = 5401, [];
+        CooperativeMatrixTransposeEXT = 5440, [];
         SIMTCallINTEL = 5599, [One(Word)];
         ReferencedIndirectlyINTEL = 5602, [];
         ClobberINTEL = 5607, [One(Text)];
@@ -624,6 +630,7 @@ enums! {
         ConditionalINTEL = 6247, [One(Id)];
         CacheControlLoadINTEL = 6442, [One(Word), One(Enum(E::LoadCacheControl))];
         CacheControlStoreINTEL = 6443, [One(Word), One(Enum(E::StoreCacheControl))];
+        IntrinsicSAMSUNG = 7040, [One(Word)];
     }
     BuiltIn, false {
         Position = 0, [];
@@ -860,6 +867,11 @@ enums! {
         CooperativeMatrixLayoutsARM = 4201, [];
         Float8EXT = 4212, [];
         Float8CooperativeMatrixEXT = 4213, [];
+        Float6EXT = 4228, [];
+        Float4EXT = 4229, [];
+        Float8UnsignedE8M0EXT = 4230, [];
+        MXInt8EXT = 4231, [];
+        BitcastExtractEXT = 4232, [];
         FragmentShadingRateKHR = 4422, [];
         SubgroupBallotKHR = 4423, [];
         DrawParameters = 4427, [];
@@ -896,6 +908,9 @@ enums! {
         TileShadingQCOM = 4495, [];
         CooperativeMatrixConversionQCOM = 4496, [];
         TextureBlockMatch2QCOM = 4498, [];
+        MultipleWaitQueuesQCOM = 4539, [];
+        ImageGatherLinearQCOM = 4543, [];
+        ImageGatherExtendedModesQCOM = 4544, [];
         Float16ImageAMD = 5008, [];
         ImageGatherBiasLodAMD = 5009, [];
         FragmentMaskAMD = 5010, [];
@@ -914,6 +929,7 @@ enums! {
         DescriptorHeapEXT = 5128, [];
         ConstantDataKHR = 5146, [];
         PoisonFreezeKHR = 5156, [];
+        WeakLinkageAMD = 5181, [];
         SampleMaskOverrideCoverageNV = 5249, [];
         GeometryShaderPassthroughNV = 5251, [];
         ShaderViewportIndexLayerEXT = 5254, [];
@@ -955,7 +971,7 @@ enums! {
         FragmentShaderPixelInterlockEXT = 5378, [];
         DemoteToHelperInvocation = 5379, [];
         DisplacementMicromapNV = 5380, [];
-        RayTracingOpacityMicromapEXT = 5381, [];
+        RayTracingOpacityMicromapKHR = 5381, [];
         ShaderInvocationReorderNV = 5383, [];
         ShaderInvocationReorderEXT = 5388, [];
         BindlessTextureNV = 5390, [];
@@ -969,14 +985,17 @@ enums! {
         PushConstantBanksNV = 5423, [];
         LongVectorEXT = 5425, [];
         Shader64BitIndexingEXT = 5426, [];
-        CooperativeMatrixReductionsNV = 5430, [];
+        CooperativeMatrixConversionsEXT = 5429, [];
+        CooperativeMatrixReductionsEXT = 5430, [];
         CooperativeMatrixConversionsNV = 5431, [];
-        CooperativeMatrixPerElementOperationsNV = 5432, [];
+        CooperativeMatrixPerElementOperationsEXT = 5432, [];
         CooperativeMatrixTensorAddressingNV = 5433, [];
         CooperativeMatrixBlockLoadsNV = 5434, [];
         CooperativeVectorTrainingNV = 5435, [];
         RayTracingClusterAccelerationStructureNV = 5437, [];
+        CooperativeMatrixGetCoordinateEXT = 5438, [];
         TensorAddressingNV = 5439, [];
+        CooperativeMatrixDecodeVectorNV = 5447, [];
         SubgroupShuffleINTEL = 5568, [];
         SubgroupBufferBlockIOINTEL = 5569, [];
         SubgroupImageBlockIOINTEL = 5570, [];
@@ -1030,6 +1049,7 @@ enums! {
         GroupNonUniformRotateKHR = 6026, [];
         FloatControls2 = 6029, [];
         FMAKHR = 6030, [];
+        RayTracingOpacityMicromapExecutionModeKHR = 6032, [];
         AtomicFloat32AddEXT = 6033, [];
         AtomicFloat64AddEXT = 6034, [];
         LongCompositesINTEL = 6089, [];
@@ -1037,7 +1057,7 @@ enums! {
         AtomicFloat16AddEXT = 6095, [];
         DebugInfoModuleINTEL = 6114, [];
         BFloat16ConversionINTEL = 6115, [];
-        SplitBarrierINTEL = 6141, [];
+        SplitBarrierEXT = 6141, [];
         ArithmeticFenceEXT = 6144, [];
         FPGAClusterAttributesV2ALTERA = 6150, [];
         FPGAKernelAttributesv2INTEL = 6161, [];
@@ -1056,6 +1076,8 @@ enums! {
         UntypedVariableLengthArrayINTEL = 6243, [];
         SpecConditionalINTEL = 6245, [];
         FunctionVariantsINTEL = 6246, [];
+        PredicatedIOINTEL = 6257, [];
+        RoundedDivideSqrtINTEL = 6265, [];
         GroupUniformArithmeticKHR = 6400, [];
         TensorFloat32RoundingINTEL = 6425, [];
         MaskedGatherScatterINTEL = 6427, [];
@@ -1066,6 +1088,7 @@ enums! {
         DotProductFloat16AccFloat16VALVE = 6913, [];
         DotProductBFloat16AccVALVE = 6914, [];
         DotProductFloat8AccFloat32VALVE = 6915, [];
+        IntrinsicSAMSUNG = 7041, [];
     }
     RayQueryIntersection, false {
         RayQueryCandidateIntersectionKHR = 0, [];
@@ -1118,6 +1141,7 @@ enums! {
         None = 0x0000, [];
         TensorView = 0x0001, [One(Id)];
         DecodeFunc = 0x0002, [One(Id)];
+        DecodeVectorFunc = 0x0004, [One(Id)];
     }
     InitializationModeQualifier, false {
         InitOnDeviceReprogramALTERA = 0, [];
@@ -1160,6 +1184,11 @@ enums! {
         BFloat16KHR = 0, [];
         Float8E4M3EXT = 4214, [];
         Float8E5M2EXT = 4215, [];
+        Float6E2M3EXT = 4223, [];
+        Float6E3M2EXT = 4224, [];
+        Float4E2M1EXT = 4225, [];
+        Float8UnsignedE8M0EXT = 4226, [];
+        MXInt8EXT = 4227, [];
     }
     CooperativeVectorMatrixLayout, false {
         RowMajorNV = 0, [];
@@ -1183,6 +1212,12 @@ enums! {
         UnsignedInt8PackedNV = 1000491001, [];
         FloatE4M3NV = 1000491002, [];
         FloatE5M2NV = 1000491003, [];
+    }
+    GatherModes, false {
+        Gather4x1QCOM = 0, [];
+        GatherDQCOM = 1, [];
+        GatherH2QCOM = 2, [];
+        GatherV2QCOM = 3, [];
     }
     TensorOperands, true {
         NoneARM = 0x0000, [];
