@@ -10,6 +10,7 @@
 //! cannot go through a phi, so they are computed again where they are used, from operands that can.
 
 use rustc_hash::FxHashMap;
+use tepui_ir::spv::StorageClass;
 use tepui_ir::{Block, Editor, Inst, Op, Props, Use, Value};
 
 use crate::{DominatorTree, SsaUpdater};
@@ -53,7 +54,10 @@ fn can_recompute(function: &Editor<'_>, inst: Inst) -> bool {
     let view = function.view();
     let is_repeatable = match view.op(inst) {
         Op::Phi => false,
-        Op::Load => view.root(view.operands(inst)[0]).as_global().is_some(),
+        Op::Load => {
+            let class = view.globals().storage_class(view.ty(view.operands(inst)[0]));
+            class == Some(StorageClass::UniformConstant)
+        }
         _ => view.props(inst).is_pure() && !view.props(inst).contains(Props::CONVERGENT),
     };
     !view.globals().is_data(view.ty(inst)) && is_repeatable

@@ -98,6 +98,9 @@ impl<'a> Reader<'a> {
             Meaning::Global(global) | Meaning::Set(global, _) => {
                 globals.annotate(global, annotation)
             }
+            // A group may have said the same, and SPIR-V allows most decorations only once.
+            _ if self.has_groups && globals.entries(entry.annotations).any(|a| a == annotation) => {
+            }
             _ => entry.annotations = globals.extended(entry.annotations, annotation),
         }
         Ok(())
@@ -105,6 +108,7 @@ impl<'a> Reader<'a> {
 
     fn apply_group(&mut self, at: Instruction<'_>) -> Result<(), Error> {
         let ([group], targets) = at.split()?;
+        self.has_groups = true;
         let entry = self.ids.get(group);
         if !matches!(entry.meaning, Meaning::DecorationGroup) || entry.awaits_decoration {
             return Err(self.ids.is_not(group, "a group of literal decorations"));
@@ -118,7 +122,9 @@ impl<'a> Reader<'a> {
             let entry = self.ids.entry(target[0])?;
             for (kind, literals) in decorations.iter().rev() {
                 let decoration = Annotation::new(*kind, literals).of_member(target.get(1).copied());
-                entry.annotations = globals.extended(entry.annotations, decoration);
+                if !globals.entries(entry.annotations).any(|other| other == decoration) {
+                    entry.annotations = globals.extended(entry.annotations, decoration);
+                }
             }
         }
         Ok(())

@@ -44,6 +44,7 @@ pub fn read(words: &[u32]) -> Result<Module, Error> {
         reserved: Vec::new(),
         bodies: Vec::new(),
         has_memory_model: false,
+        has_groups: false,
     };
     let mut stream = Stream::new(words, HEADER_WORDS);
     while let Some(at) = stream.next()? {
@@ -86,6 +87,7 @@ struct Reader<'a> {
     /// Each function, with its `OpFunction` and how many instructions follow that.
     bodies: Vec<(Func, Instruction<'a>, usize)>,
     has_memory_model: bool,
+    has_groups: bool,
 }
 
 impl<'a> Reader<'a> {
