@@ -42,5 +42,5 @@ pub fn pipeline(options: &Options) -> Pipeline {
         .then(&cleanup)
         .then(&sequence(&["optimize-calls", "summarize-calls"], options))
         .repeat(&sequence(&improve, options).then(&cleanup))
-        .then(&sequence(&["dead-globals"], options))
+        .then(&sequence(&["combine", "dead-globals"], options))
 }

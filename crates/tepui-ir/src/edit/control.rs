@@ -62,6 +62,10 @@ impl Editor<'_> {
         self.function.regions[case].labels = labels;
         let block = self.first_block(case);
         self.add_edge(self.head(switch), block);
+        let previous = self.last_block(self.regions(switch)[self.region_index(case) - 1]);
+        if self.exit(previous) == Exit::Fallthrough {
+            self.add_edge(previous, block);
+        }
         self.add_edge_with(block, self.merge(switch), &mut |_| None);
         self.function.touch_control();
         case
@@ -211,12 +215,14 @@ impl Editor<'_> {
         if target == last {
             return self.move_range(to, position, from);
         }
+        if target == first {
+            return self.move_range(position, from, to);
+        }
         // Three blocks trade their tails in a circle, through a spare one.
         let (source, destination) = (self.region_of(first), self.region_of(target));
         let spare = self.function.new_block(destination);
         self.move_tail(position, spare);
         self.move_tail(from, target);
-        let first = if first == target { spare } else { first };
         self.move_tail(to, first);
         let mut block = target;
         while block != last {
@@ -224,10 +230,8 @@ impl Editor<'_> {
             self.function.blocks[block].region = destination;
         }
         self.move_tail(position, last);
-        if first != spare {
-            self.hand_over_end(source, last, first);
-            self.hand_over_end(destination, target, last);
-        }
+        self.hand_over_end(source, last, first);
+        self.hand_over_end(destination, target, last);
     }
 
     /// Replaces a construct with the code of `region`, one of its own, as if control had gone

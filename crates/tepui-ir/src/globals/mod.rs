@@ -62,6 +62,7 @@ pub struct Globals {
     /// Set once the module has such a decoration or type, so that most never look for one.
     has_volatile: bool,
     has_cooperative: bool,
+    has_invariant: bool,
     revision: u64,
 }
 
@@ -78,6 +79,7 @@ impl Globals {
             summaries: Table::new(),
             has_volatile: false,
             has_cooperative: false,
+            has_invariant: false,
             revision: 0,
         };
         globals.intern(Def::new(Op::TypeVoid, Type::VOID, &[]));
@@ -227,6 +229,12 @@ impl Globals {
     /// The ops declared in this module.
     pub fn declared_ops(&self) -> impl Iterator<Item = Op> {
         (0..self.declared_ops.len()).filter_map(Op::declared)
+    }
+
+    /// Whether anything in the module has ever been decorated `Invariant`.
+    #[inline]
+    pub fn has_invariant(&self) -> bool {
+        self.has_invariant
     }
 
     pub(crate) fn add_function_name(&mut self, func: Func, returns: Type) -> Global {

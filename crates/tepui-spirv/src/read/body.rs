@@ -137,7 +137,7 @@ impl<'a> Body<'_, 'a> {
     #[inline]
     fn instruction(&mut self, at: Instruction<'_>, position: Inst) -> Result<(), Error> {
         let head = Head::of(at, self.ids, self.function.globals())?;
-        let mut def = self.decoder.def(head, |id| self.ids.value(id))?;
+        let def = self.decoder.def(head, |id| self.ids.value(id))?;
         let props = self.function.globals().info(def.op).props();
         if props.intersects(Props::TERMINATOR | Props::TYPE | Props::CONSTANT)
             || def.op == Op::FunctionParameter
@@ -147,10 +147,6 @@ impl<'a> Body<'_, 'a> {
         if let (Op::Undef, Some(id)) = (def.op, head.result) {
             let undef = self.function.globals_mut().intern(def);
             return self.ids.define(id, Meaning::Global(undef)).map(drop);
-        }
-        // Interning may have made one type of two equal arrays.
-        if def.op == Op::CopyLogical && self.function.ty(def.operands[0]) == def.ty {
-            def.op = Op::CopyObject;
         }
         let inst = self.function.insert(position, def);
         self.function.set_location(inst, self.location);

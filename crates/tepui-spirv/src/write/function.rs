@@ -114,7 +114,11 @@ impl BodyWriter<'_, '_, '_> {
 
     #[inline]
     fn inst(&mut self, inst: Inst) -> Result<(), Error> {
-        let (function, def) = (self.function, self.function.def(inst));
+        let (function, mut def) = (self.function, self.function.def(inst));
+        // Interning may have made one type of two equal arrays.
+        if def.op == Op::CopyLogical && function.ty(def.operands[0]) == def.ty {
+            def.op = Op::CopyObject;
+        }
         def.operands.iter().try_for_each(|&operand| self.provide(operand))?;
         let has_result = function.globals().info(def.op).result() != ResultKind::None;
         let id = if has_result { self.id(inst.into()) } else { 0 };
