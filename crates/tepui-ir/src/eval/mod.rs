@@ -113,6 +113,9 @@ fn lanewise(op: Op, (result, count): (Scalar, u32), operands: &[Datum]) -> Resul
             // An undefined divisor is read as zero, and so is caught here.
             Err(error @ (NoModel | UndefinedBehavior)) => return Err(error),
             Ok(bits) if undefined == 0 => Some(bits),
+            // `false && x` and `true || x` do not depend on `x`.
+            Ok(1) if op == Op::LogicalOr => Some(1),
+            Ok(_) if op == Op::LogicalAnd && undefined != 0b11 && bits == [0, 0] => Some(0),
             _ => None,
         };
     }

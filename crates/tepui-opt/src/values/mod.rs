@@ -1,13 +1,41 @@
 //! Passes on values.
 
+mod casts;
+mod composites;
+mod dead_components;
+mod fold;
+mod numbering;
+mod options;
+mod policy;
+mod rewriter;
+mod rules;
+mod sccp;
+mod simplify;
+mod vectors;
+
+use tepui_pass::Pipeline;
+
 use crate::PassInfo;
 
-pub(crate) const PASSES: &[PassInfo] = &[];
+pub(crate) const PASSES: &[PassInfo] = &[
+    PassInfo {
+        name: "simplify",
+        summary: "fold constants, apply algebraic rules, shorten chains and number values",
+        build: |options| Pipeline::new().each_function(simplify::Simplify(options.values.clone())),
+    },
+    PassInfo {
+        name: "sccp",
+        summary: "find the constants that flow around loops and past branches never taken",
+        build: |options| Pipeline::new().each_function(sccp::Sccp(options.values.clone())),
+    },
+    PassInfo {
+        name: "dead-components",
+        summary: "remove what computes only components and members that nothing reads",
+        build: |_| Pipeline::new().each_function(dead_components::DeadComponents),
+    },
+];
 
 /// What the crate exports from here.
 pub(crate) mod api {
-    /// How values may be rewritten.
-    #[derive(Clone, Debug, Default)]
-    #[non_exhaustive]
-    pub struct ValueOptions {}
+    pub use super::options::{Folder, ValueOptions};
 }

@@ -1,0 +1,117 @@
+//! Chains of casts and conversions, and casts that only change signedness.
+
+use tepui_ir::{Class, Def, Flags, Inst, Op, Props, Scalar, TypeRule, Value};
+
+use super::policy::{Floats, can_compute, same_integers};
+use super::rewriter::{Changed, Rewriter, Short};
+
+pub(super) fn bitcast(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
+    let (ty, operand) = (code.ty(inst), code.operands(inst)[0]);
+    if code.ty(operand) == ty {
+        return code.forward(inst, operand);
+    }
+    let inner = code.source(operand, inst)?;
+    if code.op(inner) == Op::Bitcast {
+        let origin = code.operands(inner)[0];
+        if code.ty(origin) == ty {
+            return code.forward(inst, origin);
+        }
+        // A pointer cannot be cast to or from every type of its size.
+        let (_, from) = code.globals().shape(code.ty(origin))?;
+        let (_, to) = code.globals().shape(ty)?;
+        let is_valid = from.is_multiple_of(to) || to.is_multiple_of(from);
+        return is_valid.then(|| code.change(inst, Def::new(Op::Bitcast, ty, &[origin])))?;
+    }
+    // The operand can give the other signedness itself.
+    let gives_either = takes_either_sign(code, inner)
+        && code.op(inner) != Op::UConvert
+        && code.flags(inner) == Flags::NONE;
+    if !gives_either
+        || code.only_use(inner).is_none()
+        || !same_integers(code.globals(), ty, code.ty(inner))
+    {
+        return None;
+    }
+    let (op, operands) = (code.op(inner), Short::from_slice(code.operands(inner)));
+    code.rewrite(inner, Def::new(op, ty, &operands));
+    code.forward(inst, operand)
+}
+
+/// Whether the op alone decides how the integer operands of `inst` are read, and lets their types
+/// say otherwise.
+fn takes_either_sign(code: &Rewriter<'_, '_>, inst: Inst) -> bool {
+    let op = code.op(inst);
+    let info = code.globals().info(op);
+    let on_integers = matches!(
+        info.rule(),
+        TypeRule::Same(Class::Int)
+            | TypeRule::Test(Class::Int)
+            | TypeRule::Convert(Class::Int, _)
+            | TypeRule::Shift
+    );
+    let is_amd = matches!(info.encoding(), Some((tepui_ir::OpSet::AmdMinMax, _)));
+    on_integers && !is_amd && !matches!(op, Op::UDiv | Op::UMod | Op::BitReverse)
+}
+
+/// Bypasses casts between signed and unsigned where the user takes either.
+pub(super) fn ignore_signedness(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
+    let uncast = |value: Value| {
+        let cast = value.as_inst().filter(|&cast| code.op(cast) == Op::Bitcast)?;
+        let origin = code.operands(cast)[0];
+        // At relaxed precision, the type says how a value is extended.
+        (code.flags(cast) == Flags::NONE
+            && !code.is_decorated(cast)
+            && same_integers(code.globals(), code.ty(origin), code.ty(cast)))
+        .then_some(origin)
+    };
+    code.operands(inst).iter().find_map(|&operand| uncast(operand))?;
+    let is_chain = matches!(code.op(inst), Op::AccessChain | Op::InBoundsAccessChain);
+    if !is_chain && !takes_either_sign(code, inst)
+        || code.flags(inst).contains(Flags::RELAXED_PRECISION)
+        || code.props(inst).contains(Props::CONVERGENT)
+    {
+        return None;
+    }
+    let operands: Short<Value> =
+        code.operands(inst).iter().map(|&operand| uncast(operand).unwrap_or(operand)).collect();
+    code.change(inst, Def::new(code.op(inst), code.ty(inst), &operands))
+}
+
+/// Two changes of width in a row, where one or none does the same.
+pub(super) fn resize(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
+    let (outer, ty) = (code.op(inst), code.ty(inst));
+    let inner = code.source(code.operands(inst)[0], inst)?;
+    let first = code.op(inner);
+    if !matches!(first, Op::UConvert | Op::SConvert | Op::FConvert) {
+        return None;
+    }
+    let origin = code.operands(inner)[0];
+    let scalar = |ty| code.globals().shape(ty).map(|shape| shape.0);
+    let (from, via, to) = (scalar(code.ty(origin))?, scalar(code.ty(inner))?, scalar(ty)?);
+    let (widens, then_narrows) = (via.bits() > from.bits(), to.bits() < via.bits());
+    let op = match first {
+        Op::FConvert if widens && code.policy.floats(code.view()) > Floats::Frozen => first,
+        Op::FConvert => return None,
+        // The bits that the first step made up or dropped do not reach the result.
+        _ if to.bits() <= from.bits().min(via.bits()) => outer,
+        _ if widens && (then_narrows || first == outer || first == Op::UConvert) => first,
+        _ => return None,
+    };
+    if code.ty(origin) == ty {
+        return code.forward(inst, origin);
+    }
+    let op = if from.bits() == to.bits() { Op::Bitcast } else { op };
+    let is_valid = (op != Op::UConvert || matches!(to, Scalar::Int { signed: false, .. }))
+        && can_compute(code.view(), code.ty(origin))
+        && can_compute(code.view(), ty);
+    is_valid.then(|| code.change(inst, Def::new(op, ty, &[origin])))?
+}
+
+pub(super) fn copy_logical(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
+    let inner = code.source_with(Op::CopyLogical, code.operands(inst)[0], inst)?;
+    let (origin, ty) = (code.operands(inner)[0], code.ty(inst));
+    match code.ty(origin) == ty {
+        true => code.forward(inst, origin),
+        false => code.change(inst, Def::new(Op::CopyLogical, ty, &[origin])),
+    }
+}

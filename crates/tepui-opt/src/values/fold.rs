@@ -1,0 +1,64 @@
+//! Constant folding, where the module allows it.
+
+use smallvec::SmallVec;
+use tepui_ir::eval::{Datum, evaluate};
+use tepui_ir::{Editor, Globals, Inst, Op, TypeKind, Value};
+
+use super::policy::{Floats, Policy, can_compute, is_float};
+
+/// The constant that `inst` gives when its operands are the constants `operands`.
+///
+/// What has no defined result is left for the device to answer.
+pub(super) fn fold(
+    function: &mut Editor<'_>,
+    policy: &Policy<'_>,
+    inst: Inst,
+    operands: &[Value],
+) -> Option<Value> {
+    let (view, globals) = (function.view(), function.globals());
+    let def = view.def(inst);
+    if !view.props(inst).is_pure() || globals.is_decorated(view.annotations(inst)) {
+        return None;
+    }
+    let data: SmallVec<[Datum; 3]> =
+        operands.iter().map(|&operand| datum(globals, operand)).collect::<Option<_>>()?;
+    let result = match def.op.builtin() {
+        Some(_) => evaluate(globals, def, &data).ok()?,
+        None => {
+            let name = globals.info(def.op).name();
+            let (_, folder) = policy.options.folders.iter().rfind(|entry| &*entry.0 == name)?;
+            folder(globals, def, &data)?
+        }
+    };
+    let only_moves = matches!(
+        def.op,
+        Op::Bitcast
+            | Op::Select
+            | Op::CompositeConstruct
+            | Op::CompositeExtract
+            | Op::VectorShuffle
+    );
+    let has_floats =
+        is_float(globals, def.ty) || operands.iter().any(|&v| is_float(globals, view.ty(v)));
+    let is_frozen = has_floats && !only_moves && policy.floats(view) == Floats::Frozen;
+    if is_frozen || !result.is_defined() || !can_compute(view, def.ty) {
+        return None;
+    }
+    let ty = def.ty;
+    result.to_constant(function.globals_mut(), ty)
+}
+
+/// The value of a constant scalar, vector or matrix, with zeros where a vector is undefined.
+pub(super) fn datum(globals: &Globals, value: Value) -> Option<Datum> {
+    let kind = globals.kind(globals.ty(value.as_global()?));
+    if !matches!(kind, TypeKind::Scalar(_) | TypeKind::Vector { .. } | TypeKind::Matrix { .. }) {
+        return None;
+    }
+    let datum = Datum::from_constant(globals, value)?;
+    match datum.shape() {
+        Some((scalar, _)) if !datum.is_defined() => {
+            Datum::from_components(scalar, datum.components().map(|bits| bits.or(Some(0))))
+        }
+        _ => Some(datum),
+    }
+}

@@ -1,0 +1,110 @@
+//! Global value numbering: finding an earlier instruction that gives the same value.
+
+use std::hash::{Hash, Hasher};
+
+use hashbrown::HashTable;
+use rustc_hash::FxHasher;
+use tepui_dataflow::Address;
+use tepui_dominance::DominatorTree;
+use tepui_ir::{AnnotationKind, Block, Def, Form, Inst, Op, Props, View};
+
+/// The instructions seen so far, in a walk that comes to each after all that dominate it.
+pub(super) struct Numbering<'a> {
+    /// None for a function of one block.
+    dominators: Option<&'a DominatorTree<Block>>,
+    seen: HashTable<Entry>,
+    /// Counts the stretches of code that the same invocations run together.
+    stretch: u32,
+}
+
+struct Entry {
+    inst: Inst,
+    stretch: u32,
+    hash: u64,
+}
+
+impl<'a> Numbering<'a> {
+    pub(super) fn new(function: View<'_>, dominators: Option<&'a DominatorTree<Block>>) -> Self {
+        Self { dominators, seen: HashTable::with_capacity(function.size()), stretch: 0 }
+    }
+
+    /// Notes that other invocations may run what follows than ran what came before.
+    pub(super) fn start_stretch(&mut self) {
+        self.stretch += 1;
+    }
+
+    /// An earlier instruction that can stand for `inst`. Failing that, `inst` is remembered.
+    pub(super) fn find(&mut self, function: View<'_>, inst: Inst, props: Props) -> Option<Inst> {
+        let def = function.def(inst);
+        let has_number = match def.op {
+            Op::Variable | Op::UntypedVariableKHR => false,
+            Op::Load => props.is_removable(),
+            _ => props.is_pure(),
+        };
+        if !has_number {
+            return None;
+        }
+        let block = function.block_of(inst);
+        // Reuse in another block could carry a value out of its loop.
+        let is_local = def.op == Op::Phi || function.form() != Form::Plain;
+        let commutes = props.contains(Props::COMMUTATIVE) && def.operands.len() >= 2;
+        let hash = hash(def, commutes, is_local.then_some(block));
+        let new = Entry { inst, stretch: self.stretch, hash };
+        let is_twin = |entry: &Entry| {
+            entry.hash == hash
+                && function.contains(entry.inst)
+                && same_def(def, function.def(entry.inst), commutes)
+                && same_metadata(function, inst, entry.inst)
+        };
+        let Some(entry) = self.seen.find_mut(hash, is_twin) else {
+            self.seen.insert_unique(hash, new, |entry| entry.hash);
+            return None;
+        };
+        let home = function.block_of(entry.inst);
+        let is_available = match self.dominators {
+            _ if props.contains(Props::CONVERGENT) => entry.stretch == self.stretch,
+            Some(dominators) if !is_local => dominators.dominates(home, block),
+            _ => home == block,
+        };
+        let is_constant = |address: Address| address.is_constant(function);
+        if is_available
+            && entry.inst != inst
+            && (def.op != Op::Load
+                || Address::of(function, def.operands[0]).is_some_and(is_constant))
+        {
+            return Some(entry.inst);
+        }
+        *entry = new;
+        None
+    }
+}
+
+fn hash(def: Def<'_>, commutes: bool, block: Option<Block>) -> u64 {
+    let mut hasher = FxHasher::default();
+    (def.op, def.ty, block).hash(&mut hasher);
+    let mut operands = def.operands;
+    if commutes && let [a, b, rest @ ..] = operands {
+        (a.min(b), a.max(b)).hash(&mut hasher);
+        operands = rest;
+    }
+    operands.iter().for_each(|operand| operand.hash(&mut hasher));
+    def.literals.iter().for_each(|literal| literal.hash(&mut hasher));
+    hasher.finish()
+}
+
+fn same_def(a: Def<'_>, b: Def<'_>, commutes: bool) -> bool {
+    match (a.operands, b.operands) {
+        ([x, y, ours @ ..], [p, q, theirs @ ..]) if commutes && (x, y) == (q, p) => {
+            (a.op, a.ty, a.literals, ours) == (b.op, b.ty, b.literals, theirs)
+        }
+        _ => a == b,
+    }
+}
+
+fn same_metadata(function: View<'_>, a: Inst, b: Inst) -> bool {
+    let decorations = |inst| {
+        let entries = function.globals().entries(function.annotations(inst));
+        entries.filter(|entry| entry.kind != AnnotationKind::Name)
+    };
+    function.flags(a) == function.flags(b) && decorations(a).eq(decorations(b))
+}

@@ -1,0 +1,149 @@
+//! Algebraic rules. `docs/rules.md` describes their language and the policy for the built-in ones.
+
+mod apply;
+mod parse;
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use tepui_ir::{Error, Inst, Op, Props};
+
+use super::rewriter::{Changed, Rewriter};
+
+static BUILT_IN: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::of(include_str!("simplify.rules")));
+
+/// How many variables a rule may have.
+const MAX_VARIABLES: usize = 8;
+
+#[derive(Clone, Debug, PartialEq)]
+enum Term {
+    Variable(usize),
+    /// A variable that matches only constants.
+    Constant(usize),
+    /// This number in every component, of whichever type the place calls for.
+    Number(f64),
+    /// As a number: the width of the root's components.
+    Width,
+    Apply(Application),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Application {
+    head: Head,
+    /// Whether it matches only an instruction that the rewrite makes dead.
+    must_die: bool,
+    operands: Vec<Term>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Head {
+    BuiltIn(Op),
+    /// Each module numbers its declared ops anew.
+    Declared(Box<str>),
+}
+
+#[derive(Clone, Debug)]
+struct Rule {
+    pattern: Application,
+    replacement: Term,
+    condition: Option<Term>,
+    is_exact: bool,
+}
+
+/// A rule with one order of its commutative operands.
+#[derive(Clone, Debug)]
+struct Variant {
+    /// What the first operands must be given by, with `Constant` for any constant. Few
+    /// instructions get past this.
+    filter: [Option<Op>; 3],
+    rule: Rule,
+}
+
+/// Rules by the op at their root, or under none if that is a declared op.
+#[derive(Clone, Debug, Default)]
+pub(super) struct RuleSet(FxHashMap<Option<Op>, Vec<Variant>>);
+
+impl RuleSet {
+    /// Rules that are part of the program.
+    pub(super) fn of(text: &str) -> Self {
+        let mut rules = Self::default();
+        rules.add(text).expect("the built-in rules are well formed");
+        rules
+    }
+
+    pub(super) fn add(&mut self, text: &str) -> Result<(), Error> {
+        parse::rules(text)?.iter().for_each(|rule| self.insert(rule));
+        Ok(())
+    }
+
+    fn insert(&mut self, rule: &Rule) {
+        let variants = self.0.entry(rule.pattern.head.built_in()).or_default();
+        for pattern in rule.pattern.orders() {
+            let filter = std::array::from_fn(|at| match pattern.operands.get(at)? {
+                Term::Variable(_) => None,
+                Term::Apply(inner) => inner.head.built_in(),
+                _ => Some(Op::Constant),
+            });
+            variants.push(Variant { filter, rule: Rule { pattern, ..rule.clone() } });
+        }
+    }
+
+    /// Applies the first rule that fits `inst`.
+    pub(super) fn apply(&self, code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
+        let op = code.op(inst);
+        let variants = self.0.get(&op.builtin().map(|_| op))?;
+        let mut sources = [None; 3];
+        for (source, &operand) in sources.iter_mut().zip(code.operands(inst)) {
+            *source = match operand.as_inst() {
+                Some(inst) => Some(code.op(inst)),
+                None => code.globals().is_constant(operand).then_some(Op::Constant),
+            };
+        }
+        let passes = |variant: &&Variant| {
+            variant.filter.iter().zip(&sources).all(|(op, source)| op.is_none() || op == source)
+        };
+        variants.iter().filter(passes).find_map(|variant| apply::apply(&variant.rule, code, inst))
+    }
+}
+
+/// Applies the first of the user's rules, or else of the built-in ones, that fits `inst`.
+pub(super) fn apply_first(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
+    let options = code.policy.options;
+    let by_user = options.rules.as_ref().and_then(|rules| rules.apply(code, inst));
+    by_user.or_else(|| BUILT_IN.apply(code, inst))
+}
+
+impl Head {
+    fn built_in(&self) -> Option<Op> {
+        match *self {
+            Self::BuiltIn(op) => Some(op),
+            Self::Declared(_) => None,
+        }
+    }
+}
+
+impl Application {
+    /// This pattern with each order of the operands of its commutative ops.
+    fn orders(&self) -> Vec<Self> {
+        let mut orders = vec![self.clone()];
+        for (at, operand) in self.operands.iter().enumerate() {
+            let Term::Apply(inner) = operand else { continue };
+            let known = orders.len();
+            for other in inner.orders().into_iter().skip(1) {
+                orders.extend_from_within(..known);
+                for order in orders.iter_mut().rev().take(known) {
+                    order.operands[at] = Term::Apply(other.clone());
+                }
+            }
+        }
+        let info = self.head.built_in().and_then(Op::builtin);
+        if info.is_some_and(|info| info.props().contains(Props::COMMUTATIVE))
+            && matches!(&self.operands[..], [a, b, ..] if a != b)
+        {
+            let known = orders.len();
+            orders.extend_from_within(..);
+            orders[known..].iter_mut().for_each(|order| order.operands.swap(0, 1));
+        }
+        orders
+    }
+}

@@ -1,0 +1,232 @@
+//! `sccp`: sparse conditional constant propagation.
+//!
+//! ```text
+//! loop {                                 loop {
+//!   %x = Phi 1, %y
+//!   %c = IEqual %x, 1              =>
+//!   if %c { } else { %z = ... }            if true { } else { %z = ... }
+//!   %y = Phi %x, %z
+//! }                                      }
+//! ```
+//!
+//! Every value is taken to be a constant, and every edge never to be taken, until shown otherwise.
+//! Only values are replaced; `dead-cf` then removes the branches.
+
+use rustc_hash::FxHashSet;
+use tepui_ir::{Block, ConstructKind, Editor, Error, Exit, Inst, Op, Table, Value, View};
+use tepui_pass::{Context, FunctionPass};
+
+use super::fold::fold;
+use super::policy::Policy;
+use super::rewriter::{Rewriter, Short};
+use crate::ValueOptions;
+
+pub(crate) struct Sccp(pub(super) ValueOptions);
+
+impl FunctionPass for Sccp {
+    fn name(&self) -> &str {
+        "sccp"
+    }
+
+    fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
+        if !has_constant_phi_operand(function.view()) {
+            return Ok(());
+        }
+        let mut solver = Solver {
+            facts: Table::with_len(function.inst_bound()),
+            is_reached: Table::with_len(function.block_bound()),
+            taken: FxHashSet::default(),
+            edges: Vec::new(),
+            changed: Vec::new(),
+            constants: Vec::new(),
+            code: Rewriter::new(function, Policy::new(&self.0)),
+        };
+        solver.solve();
+        let Solver { mut code, facts, constants, .. } = solver;
+        for inst in constants {
+            if let Fact::Constant(constant) = facts[inst]
+                && code.contains(inst)
+            {
+                code.forward(inst, constant);
+            }
+        }
+        Ok(())
+    }
+
+    fn preserves_form(&self) -> bool {
+        true
+    }
+
+    fn is_idempotent(&self) -> bool {
+        true
+    }
+}
+
+/// Without one, plain folding finds all that there is.
+fn has_constant_phi_operand(function: View<'_>) -> bool {
+    let mut operands = function
+        .blocks()
+        .flat_map(|block| function.function().phis(block))
+        .flat_map(|phi| function.function().operands(phi));
+    operands.any(|&operand| function.globals().is_constant(operand))
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Fact {
+    /// Nothing that gives the value is known to run.
+    #[default]
+    Unseen,
+    Constant(Value),
+    Varying,
+}
+
+impl Fact {
+    fn meet(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Unseen, fact) | (fact, Self::Unseen) => fact,
+            _ if self == other => self,
+            _ => Self::Varying,
+        }
+    }
+}
+
+struct Solver<'a, 'f> {
+    code: Rewriter<'a, 'f>,
+    facts: Table<Inst, Fact>,
+    is_reached: Table<Block, bool>,
+    taken: FxHashSet<(Block, Block)>,
+    /// Edges newly taken, and instructions whose users have yet to hear of their fact.
+    edges: Vec<(Block, Block)>,
+    changed: Vec<Inst>,
+    /// What was a constant at some time.
+    constants: Vec<Inst>,
+}
+
+impl Solver<'_, '_> {
+    fn solve(&mut self) {
+        self.code.params().iter().for_each(|&param| self.facts[param] = Fact::Varying);
+        self.reach(self.code.entry());
+        let mut uses = Vec::new();
+        loop {
+            if let Some(inst) = self.changed.pop() {
+                uses.extend(self.code.uses(inst));
+                for used in uses.drain(..) {
+                    let block = self.code.block_of(used.user);
+                    if self.code.op(used.user) != Op::Phi {
+                        self.is_reached[block].then(|| self.visit(used.user));
+                    } else if self.taken.contains(&(self.code.use_block(used), block)) {
+                        self.lower(used.user, self.facts[inst]);
+                    }
+                }
+            } else if let Some((from, to)) = self.edges.pop() {
+                for phi in self.code.phis(to).collect::<Short<_>>() {
+                    self.lower(phi, self.fact(self.code.phi_operand(phi, from)));
+                }
+                self.reach(to);
+            } else {
+                return;
+            }
+        }
+    }
+
+    fn reach(&mut self, block: Block) {
+        if !std::mem::replace(&mut self.is_reached[block], true) {
+            let mut next = Some(self.code.first(block));
+            while let Some(inst) = next {
+                if self.code.op(inst) != Op::Phi {
+                    self.visit(inst);
+                }
+                next = self.code.next(inst);
+            }
+        }
+    }
+
+    fn fact(&self, value: Value) -> Fact {
+        match value.as_inst() {
+            Some(inst) => self.facts[inst],
+            None if self.code.globals().is_constant(value) => Fact::Constant(value),
+            None => Fact::Varying,
+        }
+    }
+
+    fn lower(&mut self, inst: Inst, fact: Fact) {
+        let fact = self.facts[inst].meet(fact);
+        if std::mem::replace(&mut self.facts[inst], fact) != fact {
+            self.changed.push(inst);
+            if fact != Fact::Varying {
+                self.constants.push(inst);
+            }
+        }
+    }
+
+    fn visit(&mut self, inst: Inst) {
+        if self.code.op(inst) == Op::Exit {
+            self.leave(self.code.block_of(inst));
+        } else if self.facts[inst] != Fact::Varying {
+            let fact = self.evaluate(inst);
+            self.lower(inst, fact);
+        }
+    }
+
+    fn evaluate(&mut self, inst: Inst) -> Fact {
+        let (op, operands) = (self.code.op(inst), self.code.operands(inst));
+        let bits = |value: Value| match self.fact(value) {
+            Fact::Constant(constant) => self.code.globals().splat_bits(constant),
+            _ => None,
+        };
+        // One operand may decide the result alone.
+        match (op, operands) {
+            (Op::CopyObject, &[value]) => return self.fact(value),
+            (Op::Select, &[condition, yes, no]) => match bits(condition) {
+                Some(bits) => return self.fact(if bits == 0 { no } else { yes }),
+                None if self.fact(yes) == self.fact(no) => return self.fact(yes),
+                None => {}
+            },
+            (Op::LogicalAnd | Op::LogicalOr | Op::BitwiseAnd | Op::IMul, _) => {
+                let absorbing = Some(u64::from(op == Op::LogicalOr));
+                if let Some(&value) = operands.iter().find(|&&value| bits(value) == absorbing)
+                    && self.code.ty(value) == self.code.ty(inst)
+                {
+                    return self.fact(value);
+                }
+            }
+            _ => {}
+        }
+        let mut constants = Short::new();
+        for &operand in operands {
+            match self.fact(operand) {
+                Fact::Constant(constant) => constants.push(constant),
+                other => return other,
+            }
+        }
+        let (function, policy) = self.code.parts();
+        fold(function, policy, inst, &constants).map_or(Fact::Varying, Fact::Constant)
+    }
+
+    /// Takes the edges out of `block` that its terminator's operand allows.
+    fn leave(&mut self, block: Block) {
+        let code = &self.code;
+        let bits = match code.operands(code.terminator(block)).first().map(|&v| self.fact(v)) {
+            Some(Fact::Unseen) => return,
+            Some(Fact::Constant(constant)) => code.globals().bits(constant),
+            _ => None,
+        };
+        let only = bits.and_then(|bits| match code.exit(block) {
+            Exit::RepeatIf(repeats) => Some(usize::from((bits != 0) != repeats)),
+            Exit::Construct(branch) if code.kind(branch) == ConstructKind::If => {
+                Some(usize::from(bits == 0))
+            }
+            Exit::Construct(switch) => {
+                let labels = || code.regions(switch).iter().map(|&case| code.labels(case));
+                let listed = labels().position(|labels| labels.values.contains(&bits));
+                listed.or_else(|| labels().position(|labels| labels.is_default))
+            }
+            _ => None,
+        });
+        for (at, successor) in code.succs(block).enumerate() {
+            if only.is_none_or(|only| only == at) && self.taken.insert((block, successor)) {
+                self.edges.push((block, successor));
+            }
+        }
+    }
+}
