@@ -41,7 +41,7 @@ pub(super) fn repair_continuing(function: &mut Editor<'_>) {
 }
 
 /// Moves the continuing region's code into the body. Dominance is the caller's to repair.
-pub(super) fn empty_continuing(function: &mut Editor<'_>, construct: Construct) {
+fn empty_continuing(function: &mut Editor<'_>, construct: Construct) {
     let (body, continuing) = (function.regions(construct)[0], function.regions(construct)[1]);
     let (head, header) = (function.head(construct), function.first_block(body));
     let phis: Vec<Inst> = function.phis(header).collect();

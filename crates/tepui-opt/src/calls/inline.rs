@@ -5,36 +5,27 @@
 //! fn main() { use twice(a) }      =>    fn main() { use a + a }
 //! ```
 //!
-//! A function is weighed once all its own calls are settled: what was chosen is inlined, the result
-//! is simplified, and only then is it priced. Of the functions that are ready, the one that adds
-//! least goes first.
+//! If no call may stay, those beyond the budget are rerolled into loops, and what is left after
+//! that goes into dispatchers.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
-use tepui_dataflow::{Call, CallGraph, Calls};
-use tepui_ir::spv::FunctionControl;
+use tepui_dataflow::{CallGraph, Calls};
 use tepui_ir::{Error, Func, Module, Table, View};
 use tepui_pass::{Context, Pass, Pipeline};
 
-use super::budget::{Budget, copy_cost};
-use super::call_graph;
-use super::expand::Expander;
-use super::legality::{cannot_inline, must_inline};
+use super::budget::Budget;
+use super::dispatch::{can_dispatch, dispatch};
+use super::optimize::OptimizeCalls;
+use super::reroll::reroll;
+use super::round::Round;
+use super::summarize::summarize;
 use super::sweep::remove_unreached;
-use crate::{InlineCandidate, InlineChoice, InlineMode, InlineOptions, Options};
+use super::{call_graph, first_call};
+use crate::{InlineMode, InlineOptions, Options};
 
 pub(crate) struct Inline {
-    options: InlineOptions,
+    pub(super) options: InlineOptions,
+    pub(super) cleanup: Pipeline,
     calls: Calls,
-    cleanup: Pipeline,
-}
-
-impl Inline {
-    pub(crate) fn new(options: &Options) -> Self {
-        let (calls, cleanup) = (super::calls(options), crate::pipelines::cleanup(options));
-        Self { options: options.inline.clone(), calls, cleanup }
-    }
 }
 
 impl Pass for Inline {
@@ -46,172 +37,88 @@ impl Pass for Inline {
         if super::is_lone_leaf(module) {
             return Ok(());
         }
-        let mut graph = call_graph(self.calls, module)?;
-        remove_unreached(module, &graph, context);
-        if self.options.mode == InlineMode::None || !super::has_calls(module, &graph) {
+        let mut graph = self.sweep(module, context)?;
+        if self.options.mode == InlineMode::None || first_call(module, &graph).is_none() {
             return Ok(());
         }
         let mut budget = Budget::new(module, self.options.budget);
         if !budget.covers_all(module, &graph) {
             // Front ends' code is about twice what it need be, and some of its calls never run.
             module.edit_each(|function| context.run(&self.cleanup, function))?;
-            graph = call_graph(self.calls, module)?;
+            graph = self.sweep(module, context)?;
             if !budget.covers_all(module, &graph) {
                 budget.economize(module);
             }
         }
-        Round::new(self, module, &graph, &mut budget).run(module, context)?;
-        remove_unreached(module, &call_graph(self.calls, module)?, context);
+        Round::new(self, module, &graph, &mut budget, |_| false).run(module, context)?;
+        graph = self.sweep(module, context)?;
+        if self.options.mode == InlineMode::All && first_call(module, &graph).is_some() {
+            self.remove_other_calls(module, &mut budget, context)?;
+        }
         Ok(())
     }
 }
 
-/// One walk up the call graph.
-struct Round<'a> {
-    pass: &'a Inline,
-    graph: &'a CallGraph,
-    budget: &'a mut Budget,
-    expander: Expander,
-    /// The size of each function, once the calls chosen so far are inlined.
-    sizes: Table<Func, usize>,
-}
-
-impl<'a> Round<'a> {
-    fn new(
-        pass: &'a Inline,
-        module: &Module,
-        graph: &'a CallGraph,
-        budget: &'a mut Budget,
-    ) -> Self {
-        let mut sizes = Table::new();
-        graph.leaves_first().iter().for_each(|&func| sizes[func] = module.view(func).size());
-        Self { pass, graph, budget, expander: Expander::default(), sizes }
+impl Inline {
+    pub(crate) fn new(options: &Options) -> Self {
+        let (calls, cleanup) = (super::calls(options), crate::pipelines::cleanup(options));
+        Self { options: options.inline.clone(), calls, cleanup }
     }
 
-    fn run(mut self, module: &mut Module, context: &mut Context<'_>) -> Result<(), Error> {
-        let graph = self.graph;
-        let mut unsettled: Table<Func, usize> = Table::new();
-        graph.leaves_first().iter().for_each(|&func| unsettled[func] = graph.calls_in(func).len());
-        let leaves = graph.leaves_first().iter().copied();
-        let mut ready: Vec<Func> = leaves.filter(|&func| unsettled[func] == 0).collect();
-        // Ties go by arrival, which follows the calls and not the order of the module.
-        let (mut queue, mut arrivals) = (BinaryHeap::new(), 0_usize);
-        loop {
-            for func in ready.drain(..) {
-                self.prepare(module, func, context)?;
-                let function = module.view(func);
-                let growth = self.growth(function, graph.calls_to(func).len());
-                queue.push((
-                    has_hint(function, FunctionControl::Inline),
-                    Reverse((growth, arrivals)),
-                    func,
-                ));
-                arrivals += 1;
-            }
-            let Some((.., func)) = queue.pop() else { return Ok(()) };
-            if !self.settle_calls_to(module, func, context)? {
-                self.expander.expand(module, func, self.budget, context)?;
-            }
-            for call in graph.calls_to(func) {
-                unsettled[call.caller] -= 1;
-                ready.extend((unsettled[call.caller] == 0).then_some(call.caller));
-            }
-        }
+    /// Removes the functions that cannot run, and gives the graph of the rest.
+    fn sweep(&self, module: &mut Module, context: &mut Context<'_>) -> Result<CallGraph, Error> {
+        let graph = call_graph(self.calls, module)?;
+        remove_unreached(module, &graph, context);
+        Ok(graph)
     }
 
-    /// Brings `func` into its final shape if it may be copied, and not just moved.
-    fn prepare(
-        &mut self,
+    /// Removes the calls that did not fit the budget.
+    fn remove_other_calls(
+        &self,
         module: &mut Module,
-        func: Func,
+        budget: &mut Budget,
         context: &mut Context<'_>,
     ) -> Result<(), Error> {
-        if self.graph.calls_to(func).len() + usize::from(self.graph.is_pinned(func)) > 1 {
-            self.expander.expand(module, func, self.budget, context)?;
-            context.run(&self.pass.cleanup, &mut module.edit(func))?;
-            let size = module.view(func).size();
-            let expected = std::mem::replace(&mut self.sizes[func], size);
-            self.budget.spend(size.cast_signed() - expected.cast_signed());
+        // Calls that pass values reroll, where those that pass different pointers do not.
+        OptimizeCalls::with(self.calls, self.cleanup.clone()).run(module, context)?;
+        let graph = self.sweep(module, context)?;
+        for &func in graph.leaves_first() {
+            reroll(module, func);
+            summarize(module, func);
         }
-        Ok(())
-    }
+        let graph = self.sweep(module, context)?;
+        let stays_out = |callee: View<'_>| !can_dispatch(callee);
+        Round::new(self, module, &graph, budget, stays_out).run(module, context)?;
 
-    /// By how much the module grows if `count` of the calls to `callee` are inlined.
-    fn growth(&self, callee: View<'_>, count: usize) -> isize {
-        let (func, size) = (callee.func(), self.sizes[callee.func()]);
-        let goes = count == self.graph.calls_to(func).len() && !self.graph.is_pinned(func);
-        (count * copy_cost(callee, size)).cast_signed() - if goes { size.cast_signed() } else { 0 }
-    }
-
-    /// Chooses which calls to `func` to inline, and says whether that leaves it unreached.
-    fn settle_calls_to(
-        &mut self,
-        module: &Module,
-        func: Func,
-        context: &mut Context<'_>,
-    ) -> Result<bool, Error> {
-        let (callee, calls) = (module.view(func), self.graph.calls_to(func));
-        let mut keep = |call: &Call, reason: &dyn std::fmt::Display| {
-            let name = std::fmt::from_fn(|out| out.write_str(&callee.name()));
-            let message = format_args!("call to `{name}` kept: {reason}");
-            context.remark(module.view(call.caller), call.inst, message);
-        };
-        let is_stuck = cannot_inline(callee);
-        let (mut taken, mut optional): (Vec<Call>, Vec<Call>) = Default::default();
-        for call in calls {
-            match self.choose(module, call, is_stuck) {
-                Ok(true) => taken.push(*call),
-                Ok(false) => optional.push(*call),
-                Err(reason) => keep(call, &reason),
-            }
+        let graph = self.sweep(module, context)?;
+        for func in dispatcher_hosts(module, &graph) {
+            dispatch(module, func, budget, context)?;
         }
-        let growth = self.growth(callee, taken.len() + optional.len());
-        let room = self.budget.room(has_hint(callee, FunctionControl::Inline));
-        if growth <= 0 || growth.cast_unsigned() <= room {
-            taken.append(&mut optional);
-        }
-        for call in &optional {
-            keep(
-                call,
-                &format_args!(
-                    "inlining would add {growth} instructions, and the budget has {room} left"
-                ),
-            );
-        }
-        self.budget.spend(self.growth(callee, taken.len()));
-        for call in &taken {
-            self.expander.choose(call.caller, call.inst);
-            self.sizes[call.caller] += copy_cost(callee, self.sizes[func]);
-        }
-        for call in &taken {
-            self.budget.check(module.view(call.caller), self.sizes[call.caller])?;
-        }
-        Ok(taken.len() == calls.len() && !self.graph.is_pinned(func))
-    }
-
-    /// Whether `call` is inlined whatever the budget says, or else why it is not inlined at all.
-    fn choose(&self, module: &Module, call: &Call, is_stuck: bool) -> Result<bool, &'static str> {
-        let (caller, callee) = (module.view(call.caller), module.view(call.callee));
-        if callee.is_import() {
-            return Err("another module defines it");
-        } else if must_inline(caller, call.inst) {
-            return Ok(true);
-        } else if self.pass.options.mode == InlineMode::All {
-            return Ok(false);
-        } else if is_stuck {
-            return Err("it returns a handle from several places");
-        }
-        let (size, sites) = (self.sizes[call.callee], self.graph.calls_to(call.callee).len());
-        let candidate = InlineCandidate { caller, call: call.inst, callee, size, sites };
-        match self.pass.options.policy.as_ref().map(|policy| policy.choose(&candidate)) {
-            Some(InlineChoice::Inline) => Ok(true),
-            Some(InlineChoice::Keep) => Err("the policy says so"),
-            _ if has_hint(callee, FunctionControl::DontInline) => Err("it is marked DontInline"),
-            _ => Ok(false),
-        }
+        let graph = self.sweep(module, context)?;
+        Round::new(self, module, &graph, budget, |_| true).run(module, context)?;
+        let graph = self.sweep(module, context)?;
+        first_call(module, &graph).map_or(Ok(()), |call| {
+            let cause = "inlining the call would nest code deeper than SPIR-V allows";
+            Err(module.view(call.caller).error(call.inst, cause))
+        })
     }
 }
 
-fn has_hint(function: View<'_>, hint: FunctionControl) -> bool {
-    function.control().0 & hint.0 != 0
+/// The functions that are to take all that they call into a dispatcher, callers first. They are
+/// the outermost that can, except that one call is simply inlined.
+fn dispatcher_hosts(module: &Module, graph: &CallGraph) -> Vec<Func> {
+    let mut is_outermost: Table<Func, bool> = Table::new();
+    let mut hosts = Vec::new();
+    for &func in graph.leaves_first().iter().rev() {
+        let calls = graph.calls_in(func);
+        if !is_outermost[func] && !graph.is_pinned(func) || calls.is_empty() {
+            continue;
+        }
+        if can_dispatch(module.view(func)) && (calls.len() > 1 || !graph.is_pinned(func)) {
+            hosts.push(func);
+        } else {
+            calls.iter().for_each(|call| is_outermost[call.callee] = true);
+        }
+    }
+    hosts
 }

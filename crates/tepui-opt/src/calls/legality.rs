@@ -46,7 +46,7 @@ pub(super) fn is_variable(op: Op) -> bool {
 }
 
 /// Whether a phi may have type `ty`.
-fn can_merge(function: View<'_>, ty: Type) -> bool {
+pub(super) fn can_merge(function: View<'_>, ty: Type) -> bool {
     let has = |capability| function.header().capabilities.contains(&capability);
     match function.globals().storage_class(ty) {
         Some(StorageClass::StorageBuffer) => {
@@ -78,4 +78,15 @@ fn is_handle_or_holder(function: View<'_>, ty: Type) -> bool {
         Op::TypePointer | Op::TypeUntypedPointerKHR => !can_merge(function, ty),
         _ => hides_handle(function, ty),
     }
+}
+
+/// Whether `inst` gives a pointer or a handle that can be computed again wherever it is needed.
+pub(super) fn can_rebuild(function: View<'_>, inst: Inst) -> bool {
+    let class = |value: Value| function.globals().storage_class(function.ty(value));
+    !can_merge(function, function.ty(inst))
+        && match function.op(inst) {
+            Op::Load => class(function.operands(inst)[0]) == Some(StorageClass::UniformConstant),
+            Op::Phi | Op::FunctionParameter => false,
+            op => !is_variable(op) && function.props(inst).is_pure(),
+        }
 }

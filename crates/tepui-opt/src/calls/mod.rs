@@ -2,27 +2,44 @@
 
 mod budget;
 mod continuing;
+mod dispatch;
 mod expand;
 mod inline;
 mod inlined_at;
 mod legality;
 mod nesting;
+mod optimize;
 mod policy;
+mod reroll;
+mod round;
 mod single_exit;
 mod splice;
+mod summarize;
 mod sweep;
 
-use tepui_dataflow::{CallGraph, Calls};
-use tepui_ir::{Error, Func, Module, Op};
+use tepui_dataflow::{Call, CallGraph, Calls};
+use tepui_ir::{Error, Module, Op};
 use tepui_pass::{Analyses, ModuleAnalysis, Pipeline};
 
 use crate::{Options, PassInfo};
 
-pub(crate) const PASSES: &[PassInfo] = &[PassInfo {
-    name: "inline",
-    summary: "Replaces calls with the callee's code, leaves first and within a budget",
-    build: |options| Pipeline::new().pass(inline::Inline::new(options)),
-}];
+pub(crate) const PASSES: &[PassInfo] = &[
+    PassInfo {
+        name: "inline",
+        summary: "Replaces calls with the callee's code, leaves first and within a budget",
+        build: |options| Pipeline::new().pass(inline::Inline::new(options)),
+    },
+    PassInfo {
+        name: "optimize-calls",
+        summary: "Propagates constant arguments and results, and removes unused ones",
+        build: |options| Pipeline::new().pass(optimize::OptimizeCalls::new(options)),
+    },
+    PassInfo {
+        name: "summarize-calls",
+        summary: "Records what each call may read, write and do, for other passes to use",
+        build: |options| Pipeline::new().pass(summarize::SummarizeCalls(calls(options))),
+    },
+];
 
 /// What the crate exports from here.
 pub(crate) mod api {
@@ -50,9 +67,8 @@ fn is_lone_leaf(module: &Module) -> bool {
     insts.all(|inst| function.op(inst) != Op::FunctionCall)
 }
 
-/// Whether any call is to a function that the module defines.
-fn has_calls(module: &Module, graph: &CallGraph) -> bool {
-    let is_called =
-        |&func: &Func| !graph.calls_to(func).is_empty() && !module.view(func).is_import();
-    graph.leaves_first().iter().any(is_called)
+/// A call to a function that the module defines, if there is one.
+fn first_call(module: &Module, graph: &CallGraph) -> Option<Call> {
+    let defined = graph.leaves_first().iter().filter(|&&func| !module.view(func).is_import());
+    defined.flat_map(|&func| graph.calls_to(func)).next().copied()
 }

@@ -18,9 +18,10 @@
 
 use rustc_hash::FxHashMap;
 use tepui_dominance::repair_ssa;
-use tepui_ir::{Block, Construct, ConstructKind, Editor, Exit, Inst, Scalar, Type, Value};
+use tepui_ir::{Block, Construct, ConstructKind, Def, Editor, Exit, Inst, Scalar, Type, Value};
 
 use super::nesting::nesting;
+use super::splice::prologue;
 
 /// The most returns for which code is moved into the arm that does not return.
 const MAX_NESTED_RETURNS: usize = 8;
@@ -174,7 +175,7 @@ fn wrap(function: &mut Editor<'_>) {
     let (start, end) = (function.start(function.entry()), function.terminator(last));
     // Only a break from a loop can pass through a switch.
     let needs_loop = returns.iter().any(|&inst| around[function.block_of(inst)].in_switch);
-    let variables: Vec<Inst> = super::splice::variables(function).collect();
+    let prologue = prologue(function);
     let wrapper = if needs_loop {
         function.insert_loop(end)
     } else {
@@ -186,8 +187,8 @@ fn wrap(function: &mut Editor<'_>) {
     if start != end {
         function.move_range(start, function.terminator(function.head(wrapper)), inner_end);
     }
-    for variable in variables {
-        function.move_before(variable, function.terminator(function.entry()));
+    for inst in prologue {
+        function.move_before(inst, function.terminator(function.entry()));
     }
 
     // The wrapper's region ends as the body did.
@@ -195,7 +196,7 @@ fn wrap(function: &mut Editor<'_>) {
     let (op, operands) = (function.op(end), function.operands(end).to_vec());
     match function.exit(merge) {
         Exit::Terminate => {
-            function.set_terminate(inner_last, tepui_ir::Def::new(op, Type::VOID, &operands));
+            function.set_terminate(inner_last, Def::new(op, Type::VOID, &operands));
         }
         exit => function.set_exit(inner_last, exit, operands.first().copied(), |_| None),
     }

@@ -88,9 +88,10 @@ impl Body {
     }
 }
 
-/// The local variables of `function`.
-pub(super) fn variables(function: &Function) -> impl Iterator<Item = Inst> + '_ {
-    function.insts(function.entry()).filter(|&inst| is_variable(function.op(inst)))
+/// What must stay in the entry block of `function` when its code moves into a construct.
+pub(super) fn prologue(function: &Function) -> Vec<Inst> {
+    let stays = |op: Op| is_variable(op) || op == Op::DebugFunctionDefinition;
+    function.insts_with_debug(function.entry()).filter(|&inst| stays(function.op(inst))).collect()
 }
 
 /// Moves `variable` to the entry block, and leaves its initializer behind as a store.
