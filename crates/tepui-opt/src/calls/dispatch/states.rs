@@ -76,7 +76,7 @@ impl Dispatcher {
                 calls.extend(found);
             } else {
                 dead_calls.extend(found);
- dead_blocks.push(block);
+                dead_blocks.push(block);
             }
         }
         function.remove_all(&dead_calls);
