@@ -75,7 +75,7 @@ impl Pass for DeadGlobals {
 
 /// Makes the debug `record` name `DebugInfoNone` instead of each global that `is_gone`. Gives that
 /// stand-in, if it was needed.
-pub(crate) fn detach(
+fn detach(
     globals: &mut Globals,
     record: Global,
     is_gone: impl Fn(Global) -> bool,

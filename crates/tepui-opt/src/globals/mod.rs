@@ -3,18 +3,29 @@
 mod dead_globals;
 mod options;
 mod roots;
+mod spec_value;
+mod specialize;
 
 use tepui_pass::Pipeline;
 
 use crate::PassInfo;
+pub(crate) use roots::is_unlinked;
 
-pub(crate) const PASSES: &[PassInfo] = &[PassInfo {
-    name: "dead-globals",
-    summary: "Remove the functions, variables, types and constants that nothing needs",
-    build: |options| Pipeline::new().pass(dead_globals::DeadGlobals(options.globals.clone())),
-}];
+pub(crate) const PASSES: &[PassInfo] = &[
+    PassInfo {
+        name: "specialize",
+        summary: "Fix specialization constants or set their defaults, and fold what depends on them",
+        build: |options| Pipeline::new().pass(specialize::Specialize(options.globals.clone())),
+    },
+    PassInfo {
+        name: "dead-globals",
+        summary: "Remove the functions, variables, types and constants that nothing needs",
+        build: |options| Pipeline::new().pass(dead_globals::DeadGlobals(options.globals.clone())),
+    },
+];
 
 /// What the crate exports from here.
 pub(crate) mod api {
     pub use super::options::GlobalOptions;
+    pub use super::spec_value::SpecValue;
 }

@@ -1,6 +1,11 @@
 //! What the user may choose about globals.
 
-/// Which globals must stay although nothing uses them.
+use std::collections::BTreeMap;
+
+use crate::SpecValue;
+
+/// Which globals must stay although nothing uses them, and what becomes of specialization
+/// constants.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct GlobalOptions {
@@ -13,4 +18,10 @@ pub struct GlobalOptions {
     pub preserve_interface: bool,
     /// Every specialization constant that has an id stays.
     pub preserve_spec_constants: bool,
+    /// The specialization constants to turn into ordinary ones, by id, with their values.
+    pub spec_values: BTreeMap<u32, SpecValue>,
+    /// New defaults for specialization constants, by id.
+    pub spec_defaults: BTreeMap<u32, SpecValue>,
+    /// Every specialization constant that is given no value becomes its default.
+    pub freeze_spec_constants: bool,
 }

@@ -5,7 +5,7 @@ use tepui_ir::{AnnotationKind, Global, Globals, Module, Op, ResultKind, Type};
 
 use crate::GlobalOptions;
 
-pub(crate) fn is_variable(globals: &Globals, global: Global) -> bool {
+pub(super) fn is_variable(globals: &Globals, global: Global) -> bool {
     matches!(globals.op(global), Op::Variable | Op::UntypedVariableKHR)
 }
 

@@ -1,9 +1,10 @@
 //! What a function does with its local variables, and edits that the memory passes share.
 
 use smallvec::SmallVec;
-use tepui_ir::spv::{Decoration, MemoryAccess, StorageClass};
+use tepui_ir::spv::{Capability, Decoration, MemoryAccess, StorageClass};
 use tepui_ir::{
-    Annotation, Def, Editor, Flags, Globals, Inst, Op, Props, Type, TypeKind, Use, Value, View,
+    Annotation, Def, Editor, Flags, Globals, Inst, Op, Props, Scalar, Type, TypeKind, Use, Value,
+    View,
 };
 
 pub(super) type Short<T> = SmallVec<[T; 4]>;
@@ -115,14 +116,36 @@ pub(super) fn extract(
     composite
 }
 
-/// Replaces `load` with `value`. A `NonUniform` mark moves to the value, where it is harmless to
-/// other users.
-pub(super) fn replace_load(function: &mut Editor<'_>, load: Inst, value: Value) {
+/// Replaces `load` with the part of `whole` at `path`, and gives that. A `NonUniform` mark moves to
+/// the value, where it is harmless to other users.
+pub(super) fn replace_with_part(
+    function: &mut Editor<'_>,
+    load: Inst,
+    whole: Value,
+    path: &[u32],
+) -> Value {
+    let known = function.inst_bound();
+    let value = extract(function, load, whole, path);
     if let Some(inst) = value.as_inst() {
-        let flags = function.flags(inst) | (function.flags(load) & Flags::NON_UNIFORM);
+        let flags = match function.inst_bound() > known {
+            true => function.flags(load),
+            false => function.flags(inst) | (function.flags(load) & Flags::NON_UNIFORM),
+        };
         function.set_flags(inst, flags);
     }
     function.replace(load, value);
+    value
+}
+
+/// Whether the module may do more with a scalar or vector of `ty` than load, store and convert it.
+pub(super) fn has_arithmetic(function: View<'_>, ty: Type) -> bool {
+    let needed = match function.globals().shape(ty) {
+        Some((Scalar::Int { bits: 8, .. }, _)) => Capability::Int8,
+        Some((Scalar::Int { bits: 16, .. }, _)) => Capability::Int16,
+        Some((Scalar::Float { bits: 16 }, _)) => Capability::Float16,
+        _ => return true,
+    };
+    function.header().capabilities.contains(&needed)
 }
 
 /// Whether a `ty` is made of at most `limit` parts, nested ones included. Vectors and matrices
@@ -158,19 +181,30 @@ pub(super) struct Usage {
 impl Usage {
     /// Lists the uses of `variable`, unless a pointer to it escapes.
     pub(super) fn survey(&mut self, function: View<'_>, variable: Inst) -> bool {
+        self.survey_uses(function, function.uses(variable))
+    }
+
+    /// The same for a variable that has these direct `uses`.
+    pub(super) fn survey_uses(
+        &mut self,
+        function: View<'_>,
+        mut uses: impl Iterator<Item = Use>,
+    ) -> bool {
         [&mut self.chains, &mut self.reads, &mut self.writes].into_iter().for_each(SmallVec::clear);
-        let (mut next, mut done) = (Some(variable), 0);
-        while let Some(pointer) = next {
-            for used in function.uses(pointer) {
-                match Role::of(function, used) {
-                    Role::Chain => self.chains.push(used.user),
-                    Role::Read => self.reads.push(used.user),
-                    Role::Write => self.writes.push(used.user),
-                    Role::Escape => return false,
-                }
-            }
-            next = self.chains.get(done).copied();
+        let (mut is_contained, mut done) = (uses.all(|used| self.note(function, used)), 0);
+        while let Some(&chain) = self.chains.get(done).filter(|_| is_contained) {
+            is_contained = function.uses(chain).all(|used| self.note(function, used));
             done += 1;
+        }
+        is_contained
+    }
+
+    fn note(&mut self, function: View<'_>, used: Use) -> bool {
+        match Role::of(function, used) {
+            Role::Chain => self.chains.push(used.user),
+            Role::Read => self.reads.push(used.user),
+            Role::Write => self.writes.push(used.user),
+            Role::Escape => return false,
         }
         true
     }

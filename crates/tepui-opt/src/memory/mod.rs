@@ -1,9 +1,16 @@
 //! Passes on variables, loads and stores.
 
+mod const_tables;
+mod copy_aggregates;
+mod dead_stores;
 mod debug;
+mod forward_stores;
 mod locals;
+mod private_to_local;
+mod privates;
 mod reaching;
 mod split_vars;
+mod timeline;
 mod vars_to_ssa;
 
 use tepui_pass::Pipeline;
@@ -20,5 +27,32 @@ pub(crate) const PASSES: &[PassInfo] = &[
         name: "vars-to-ssa",
         summary: "Turn local variables into SSA values",
         build: |_| Pipeline::new().each_function(vars_to_ssa::VarsToSsa),
+    },
+    PassInfo {
+        name: "private-to-local",
+        summary: "Turn private variables into local ones",
+        build: |options| {
+            Pipeline::new().pass(private_to_local::PrivateToLocal(options.globals.clone()))
+        },
+    },
+    PassInfo {
+        name: "const-tables",
+        summary: "Initialize variables that only ever hold one constant, and fold loads from them",
+        build: |options| Pipeline::new().pass(const_tables::ConstTables(options.globals.clone())),
+    },
+    PassInfo {
+        name: "copy-aggregates",
+        summary: "Read from the source instead of from a local copy of it",
+        build: |_| Pipeline::new().each_function(copy_aggregates::CopyAggregates),
+    },
+    PassInfo {
+        name: "forward-stores",
+        summary: "Replace loads with the values last stored or loaded",
+        build: |_| Pipeline::new().each_function(forward_stores::ForwardStores),
+    },
+    PassInfo {
+        name: "dead-stores",
+        summary: "Remove stores that are overwritten, never read or change nothing",
+        build: |_| Pipeline::new().each_function(dead_stores::DeadStores),
     },
 ];

@@ -15,7 +15,7 @@
 use smallvec::SmallVec;
 use tepui_dataflow::Address;
 use tepui_dominance::{Dominance, DominatorTree, Frontiers};
-use tepui_ir::{Block, Editor, Error, Flags, Inst, Op, Table, Type, TypeKind, Value, View};
+use tepui_ir::{Block, Def, Editor, Error, Flags, Inst, Op, Table, Type, TypeKind, Value, View};
 use tepui_pass::{Context, FunctionPass};
 
 use super::debug;
@@ -387,16 +387,16 @@ impl Part {
 
     /// Replaces `load` with this part of `whole`.
     fn load(&self, function: &mut Editor<'_>, load: Inst, whole: Value) {
-        let known = function.inst_bound();
-        let mut value = locals::extract(function, load, whole, &self.path);
-        if let Some(index) = self.component {
-            let ty = function.ty(load);
-            value = function.before(load).emit(Op::VectorExtractDynamic, ty, &[value, index]);
+        match self.component {
+            Some(index) => {
+                let operands = [locals::extract(function, load, whole, &self.path), index];
+                function.rewrite(
+                    load,
+                    Def::new(Op::VectorExtractDynamic, function.ty(load), &operands),
+                );
+            }
+            None => _ = locals::replace_with_part(function, load, whole, &self.path),
         }
-        if let Some(inst) = value.as_inst().filter(|_| function.inst_bound() > known) {
-            function.set_flags(inst, function.flags(load));
-        }
-        locals::replace_load(function, load, value);
     }
 
     /// `whole` as it is after `store` to this part.

@@ -1,0 +1,265 @@
+//! Fixes specialization constants or sets their defaults, and folds the constants and types that
+//! depend on them.
+//!
+//! ```text
+//! spec N = 1, M = 2                             spec M = 2
+//! spec SIZE = N * 4             => (N = 8)
+//! shared table[SIZE]                            shared table[32]
+//! use(SIZE, M)                                  use(32, M)
+//! ```
+//!
+//! A constant that is fixed becomes an ordinary one where it stands, so that the `WorkgroupSize`
+//! built-in and execution modes follow. Code and other globals move on to the interned constant of
+//! that value, by which passes compare them.
+
+use tepui_ir::eval::{Datum, evaluate};
+use tepui_ir::spv::Decoration;
+use tepui_ir::{
+    AnnotationKind, Def, Editor, Error, Global, Globals, Inst, Module, Op, OpSet, Scalar, Table,
+    Type, TypeKind, Value,
+};
+use tepui_pass::{Context, Pass};
+
+use crate::GlobalOptions;
+
+pub(crate) struct Specialize(pub(crate) GlobalOptions);
+
+impl Pass for Specialize {
+    fn name(&self) -> &str {
+        "specialize"
+    }
+
+    fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
+        let options = &self.0;
+        if options.spec_values.is_empty()
+            && options.spec_defaults.is_empty()
+            && !options.freeze_spec_constants
+        {
+            return Ok(());
+        }
+        let mut renames = Renames::default();
+        let globals = module.globals_mut();
+        for Setting { constant, bits, is_fixed } in settings(globals, options)? {
+            let value = globals.constant(globals.ty(constant), bits);
+            if is_fixed {
+                renames.fix(globals, constant, value);
+            } else {
+                set_default(globals, constant, value);
+            }
+        }
+        if !renames.has_any && !options.freeze_spec_constants {
+            return Ok(());
+        }
+        for global in globals.definition_order() {
+            renames.update_global(globals, global)?;
+        }
+        module.edit_each(|function| {
+            renames.update_function(function);
+            Ok(())
+        })
+    }
+
+    fn preserves_form(&self) -> bool {
+        true
+    }
+}
+
+struct Setting {
+    constant: Global,
+    bits: u64,
+    is_fixed: bool,
+}
+
+/// What `options` ask of each constant, all checked before anything changes.
+fn settings(globals: &Globals, options: &GlobalOptions) -> Result<Vec<Setting>, Error> {
+    let (mut settings, mut ids) = (Vec::new(), Vec::new());
+    for constant in globals.iter() {
+        let def = globals.def(constant);
+        let default = match (def.op, def.literals) {
+            (Op::SpecConstantFalse, _) => 0,
+            (Op::SpecConstantTrue, _) => 1,
+            (Op::SpecConstant, &[low]) => low.into(),
+            (Op::SpecConstant, &[low, high]) => u64::from(high) << 32 | u64::from(low),
+            _ => continue,
+        };
+        let id =
+            globals.decoration(constant, Decoration::SpecId).and_then(|id| id.first().copied());
+        ids.extend(id);
+        let fixed = id.and_then(|id| options.spec_values.get(&id));
+        let given = fixed.or_else(|| options.spec_defaults.get(&id?));
+        let is_fixed = fixed.is_some() || options.freeze_spec_constants;
+        let bits = match (given, globals.kind(def.ty)) {
+            (Some(value), TypeKind::Scalar(scalar)) => value.bits(scalar),
+            (Some(_), _) => Err("values of its type are not supported".to_owned()),
+            (None, TypeKind::Scalar(_)) if is_fixed => Ok(default),
+            (None, _) => continue,
+        };
+        let bits = bits.map_err(|cause| {
+            let name =
+                globals.name(constant).map(|name| format!(" (`{name}`)")).unwrap_or_default();
+            Error::new(format!("specialization constant {}{name}: {cause}", id.unwrap_or(0)))
+        })?;
+        settings.push(Setting { constant, bits, is_fixed });
+    }
+    ids.sort_unstable();
+    ids.dedup();
+    let mut asked = options.spec_values.keys().chain(options.spec_defaults.keys());
+    match asked.find(|id| ids.binary_search(id).is_err()) {
+        None => Ok(settings),
+        Some(id) => {
+            let known: Vec<String> = ids.iter().map(u32::to_string).collect();
+            let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+            Err(Error::new(format!(
+                "no specialization constant has the id {id}; the module has {known}"
+            )))
+        }
+    }
+}
+
+fn set_default(globals: &mut Globals, constant: Global, value: Value) {
+    let Some(def) = value.as_global().map(|value| globals.def(value)) else { return };
+    let op = match def.op {
+        Op::ConstantFalse => Op::SpecConstantFalse,
+        Op::ConstantTrue => Op::SpecConstantTrue,
+        _ => Op::SpecConstant,
+    };
+    let changed = OwnedDef { op, ..def.into() };
+    if globals.def(constant) != changed.borrow() {
+        globals.define(constant, changed.borrow());
+    }
+}
+
+struct OwnedDef {
+    op: Op,
+    ty: Type,
+    operands: Vec<Value>,
+    literals: Vec<u32>,
+}
+
+impl From<Def<'_>> for OwnedDef {
+    fn from(def: Def<'_>) -> Self {
+        Self {
+            op: def.op,
+            ty: def.ty,
+            operands: def.operands.to_vec(),
+            literals: def.literals.to_vec(),
+        }
+    }
+}
+
+impl OwnedDef {
+    fn borrow(&self) -> Def<'_> {
+        Def::new(self.op, self.ty, &self.operands).with_literals(&self.literals)
+    }
+}
+
+/// The interned globals that take the place of others.
+#[derive(Default)]
+struct Renames {
+    new: Table<Global, Option<Value>>,
+    has_any: bool,
+}
+
+impl Renames {
+    fn value(&self, value: Value) -> Value {
+        value.as_global().and_then(|global| self.new[global]).unwrap_or(value)
+    }
+
+    fn ty(&self, globals: &Globals, ty: Type) -> Type {
+        self.new[ty.global()].and_then(|new| globals.as_type(new)).unwrap_or(ty)
+    }
+
+    /// `def` with its type and operands renamed, if any are.
+    fn def(&self, globals: &Globals, def: Def<'_>) -> Option<OwnedDef> {
+        let ty = self.ty(globals, def.ty);
+        let operands = || def.operands.iter().map(|&value| self.value(value));
+        let is_changed = ty != def.ty || !operands().eq(def.operands.iter().copied());
+        is_changed.then(|| OwnedDef { ty, operands: operands().collect(), ..def.into() })
+    }
+
+    /// Turns `global` into the constant `value`.
+    fn fix(&mut self, globals: &mut Globals, global: Global, value: Value) {
+        let Some(def) = value.as_global().map(|value| OwnedDef::from(globals.def(value))) else {
+            return;
+        };
+        globals.define(global, def.borrow());
+        let spec_id = AnnotationKind::Decoration(Decoration::SpecId);
+        let others = globals.filtered(globals.annotations(global), |entry| entry.kind != spec_id);
+        globals.set_annotations(global, others);
+        (self.new[global], self.has_any) = (Some(value), true);
+    }
+
+    fn update_global(&mut self, globals: &mut Globals, global: Global) -> Result<(), Error> {
+        if let Some(def) =
+            self.def(globals, globals.def(global)).filter(|def| def.op != Op::Function)
+        {
+            if def.op == Op::TypeArray {
+                check_length(globals, globals.def(global).operands[1], def.operands[1])?;
+            }
+            if globals.is_interned(global) {
+                self.new[global] = Some(globals.intern(def.borrow()).into());
+            } else {
+                globals.define(global, def.borrow());
+            }
+        }
+        if let Some(value) = fold(globals, global) {
+            self.fix(globals, global, value);
+        }
+        Ok(())
+    }
+
+    fn update_function(&self, function: &mut Editor<'_>) {
+        function.set_returns(self.ty(function.globals(), function.returns()));
+        let body = function.blocks().flat_map(|block| function.insts_with_debug(block));
+        let changed = |inst: Inst| Some((inst, self.def(function.globals(), function.def(inst))?));
+        let changes: Vec<_> =
+            function.params().iter().copied().chain(body).filter_map(changed).collect();
+        changes.into_iter().for_each(|(inst, def)| function.rewrite(inst, def.borrow()));
+    }
+}
+
+fn check_length(globals: &Globals, old: Value, new: Value) -> Result<(), Error> {
+    let shape = new.as_global().and_then(|new| globals.shape(globals.ty(new)));
+    let length = match globals.bits(new).zip(shape) {
+        Some((bits, (scalar @ Scalar::Int { signed: true, .. }, _))) => scalar.sign_extend(bits),
+        Some((0, _)) => 0,
+        _ => return Ok(()),
+    };
+    if length > 0 {
+        return Ok(());
+    }
+    let name = old.as_global().and_then(|old| globals.name(old));
+    let name = name.map(|name| format!(" `{name}`")).unwrap_or_default();
+    Err(Error::new(format!("specialization makes the length{name} of an array {length}")))
+}
+
+/// The value of `global`, if it is derived from other constants that are all known by now. An op
+/// whose result is undefined stays as it is.
+fn fold(globals: &mut Globals, global: Global) -> Option<Value> {
+    let def = globals.def(global);
+    let op = match def.op {
+        Op::SpecConstantComposite => Op::ConstantComposite,
+        Op::SpecConstantCompositeReplicateEXT => Op::ConstantCompositeReplicateEXT,
+        Op::SpecConstantOp => Op::from_encoding(OpSet::Core, *def.literals.first()?)?,
+        _ => return None,
+    };
+    let is_composite = def.op != Op::SpecConstantOp;
+    let mut def = OwnedDef { op, ..def.into() };
+    if is_composite {
+        let is_known = |&member: &Value| globals.is_constant(member) || globals.is_undef(member);
+        return def.operands.iter().all(is_known).then(|| globals.intern(def.borrow()).into());
+    }
+    def.literals.remove(0);
+    if let (Op::CompositeExtract, &[whole]) = (op, &def.operands[..]) {
+        let member = |whole, &index: &u32| globals.constant_member(whole, index);
+        return def
+            .literals
+            .iter()
+            .try_fold(whole, member)
+            .filter(|&part| globals.is_constant(part));
+    }
+    let operands = def.operands.iter().map(|&value| Datum::from_constant(globals, value));
+    let operands: Vec<Datum> = operands.collect::<Option<_>>()?;
+    let result = evaluate(globals, def.borrow(), &operands).ok().filter(Datum::is_defined)?;
+    result.to_constant(globals, def.ty)
+}

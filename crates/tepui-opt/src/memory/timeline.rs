@@ -1,0 +1,148 @@
+//! A function's writes to memory in the order of its text, for asking whether memory holds still
+//! between two instructions.
+//!
+//! Only back edges lead backwards in that order. So whatever runs between an instruction and one
+//! that it dominates stands between the two, or in a loop around the second alone.
+
+use tepui_dataflow::{Address, Overlap};
+use tepui_ir::spv::StorageClass;
+use tepui_ir::{Block, ConstructKind, Exit, Inst, Op, Props, Table, View};
+
+use super::locals::{self, Short};
+
+/// How many writes one question looks at before it gives up, which keeps passes linear.
+const MAX_WRITES: usize = 96;
+
+/// How far out from a write to look for an if that keeps it from a reader.
+const MAX_LEVELS: usize = 4;
+
+struct Loop {
+    start: u32,
+    end: u32,
+    parent: Option<u32>,
+}
+
+struct Write {
+    time: u32,
+    inst: Inst,
+    block: Block,
+    /// Where it writes, if it is a store.
+    address: Option<Address>,
+}
+
+/// It stays true while loads and stores are replaced or removed.
+pub(super) struct Timeline {
+    times: Table<Inst, u32>,
+    loops: Vec<Loop>,
+    innermost: Table<Block, Option<u32>>,
+    /// The stores of each [group] of storage classes, and under `None` all other writes.
+    writes: Short<(Option<StorageClass>, Vec<Write>)>,
+}
+
+/// The same for all storage classes that may share memory.
+pub(super) fn group(class: StorageClass) -> StorageClass {
+    match class {
+        StorageClass::Uniform | StorageClass::PhysicalStorageBuffer | StorageClass::Image => {
+            StorageClass::StorageBuffer
+        }
+        _ => class,
+    }
+}
+
+impl Timeline {
+    pub(super) fn new(function: View<'_>) -> Self {
+        let times = Table::with_len(function.inst_bound());
+        let (loops, innermost, writes) = Default::default();
+        let mut timeline = Self { times, loops, innermost, writes };
+        let (mut time, mut inside) = (0, None);
+        let is_loop = |construct| function.kind(construct) == ConstructKind::Loop;
+        for block in function.blocks() {
+            if let Some(at) =
+                inside.filter(|_| function.construct_before(block).is_some_and(is_loop))
+            {
+                let ended = &mut timeline.loops[at as usize];
+                (ended.end, inside) = (time, ended.parent);
+            }
+            if inside.is_some() {
+                timeline.innermost[block] = inside;
+            }
+            for inst in function.insts(block) {
+                time += 1;
+                timeline.times[inst] = time;
+                timeline.record(function, Write { time, inst, block, address: None });
+            }
+            if function.construct_after(block).is_some_and(is_loop) {
+                let parent = inside.replace(timeline.loops.len() as u32);
+                timeline.loops.push(Loop { start: time + 1, end: u32::MAX, parent });
+            }
+        }
+        timeline
+    }
+
+    fn record(&mut self, function: View<'_>, mut write: Write) {
+        match function.op(write.inst) {
+            // A load that is not plain may make another invocation's write visible.
+            Op::Load if locals::is_plain(function, write.inst) => return,
+            Op::Load | Op::Store => {
+                write.address = Address::of(function, function.operands(write.inst)[0]);
+            }
+            _ if function.props(write.inst).contains(Props::WRITES) => {}
+            _ => return,
+        }
+        let key = write.address.as_ref().map(|address| group(address.class()));
+        match self.writes.iter_mut().find(|list| list.0 == key) {
+            Some(list) => list.1.push(write),
+            None => self.writes.push((key, vec![write])),
+        }
+    }
+
+    /// The position of `inst` in the text.
+    pub(super) fn time(&self, inst: Inst) -> u32 {
+        self.times[inst]
+    }
+
+    /// Whether the memory at `address` is the same at `to`, in `block`, as it was after `from`,
+    /// which dominates it. Both are [times](Self::time).
+    pub(super) fn holds_still(
+        &self,
+        function: View<'_>,
+        address: &Address,
+        from: u32,
+        (to, block): (u32, Block),
+    ) -> bool {
+        let parent = |around: &&Loop| around.parent.map(|at| &self.loops[at as usize]);
+        let innermost = self.innermost[block].map(|at| &self.loops[at as usize]);
+        let around = std::iter::successors(innermost, parent).take_while(|l| l.start > from).last();
+        let (repeats_from, end) = around.map_or((to, to - 1), |around| (around.start, around.end));
+        let key = Some(group(address.class()));
+        let is_harmless = |write: &Write| {
+            let may_write = match &write.address {
+                Some(written) => address.overlap(function, written) != Overlap::Disjoint,
+                None => {
+                    function.contains(write.inst) && address.may_be_written_by(function, write.inst)
+                }
+            };
+            !may_write || write.time < repeats_from && self.bypasses(function, write, repeats_from)
+        };
+        let mut lists = self.writes.iter().filter(|list| list.0.is_none() || list.0 == key);
+        lists.all(|(_, writes)| {
+            let after = |time: u32| writes.partition_point(|write| write.time <= time);
+            let between = &writes[after(from)..after(end.max(from))];
+            between.len() <= MAX_WRITES && between.iter().all(is_harmless)
+        }) || address.is_constant(function)
+    }
+
+    /// Whether no forward path leads from `write` to what stands at the later `time`.
+    fn bypasses(&self, function: View<'_>, write: &Write, time: u32) -> bool {
+        let end = |block: Block| self.times[function.terminator(block)];
+        let leaves = matches!(function.exit(write.block), Exit::Return | Exit::Terminate);
+        leaves && end(write.block) < time
+            || function.enclosing(write.block).take(MAX_LEVELS).any(|(construct, arm)| {
+                let &[then, otherwise] = function.regions(construct) else { return false };
+                function.kind(construct) == ConstructKind::If
+                    && arm == then
+                    && end(function.last_block(then)) < time
+                    && time <= end(function.last_block(otherwise))
+            })
+    }
+}
