@@ -1,0 +1,61 @@
+use tepui_testing::{assemble_unchecked, bytes, words};
+
+use crate::{BLUR, Sandbox};
+
+#[test]
+fn what_is_not_a_shader_is_named_for_what_it_is() {
+    let kernel = "OpCapability Addresses\nOpCapability Kernel\nOpMemoryModel Physical64 OpenCL";
+    let mut huge = words(BLUR);
+    huge[3] = 4_000_000_000;
+    let cases: [(&[u8], &str); 10] = [
+        (b"", "empty"),
+        (&BLUR[..2], "cut off"),
+        (&BLUR[..12], "cut off"),
+        (&BLUR[..BLUR.len() - 1], "cut off"),
+        (&BLUR[..BLUR.len() - 4], "cut off"),
+        (b"; SPIR-V\nOpCapability Shader\n", "assembly text"),
+        (b"DXBC\0\0\0\0", "DXIL"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
+        (&bytes(&assemble_unchecked(kernel, 0)), "OpenCL kernel"),
+        (&bytes(&huge), "id bound 4000000000"),
+    ];
+    let sandbox = Sandbox::new();
+    for (input, cause) in cases {
+        sandbox.write("bad.spv", input);
+        let said = sandbox.says(1, "opt bad.spv -o out.spv");
+        assert!(said.starts_with("error: bad.spv: ") && said.contains(cause), "{cause}: {said}");
+        assert!(!sandbox.path("out.spv").exists());
+    }
+}
+
+#[test]
+fn errors_in_text_have_line_and_column() {
+    let sandbox = Sandbox::new();
+    sandbox.write("syntax.tir", "tir 1\nfn @f() {\n  Nonsense\n}");
+    sandbox.write("types.tir", "tir 1\nfn @f() {\n  %x: u32 = IAdd 1u32, 1.0f32\n  return\n}");
+    for name in ["syntax.tir", "types.tir"] {
+        let said = sandbox.says(1, &format!("verify {name}"));
+        assert!(said.starts_with(&format!("error: {name}: line 3, column 3: ")), "{said}");
+    }
+}
+
+#[test]
+fn a_failure_leaves_the_old_output_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.write("out.spv", "old");
+    assert!(sandbox.says(1, "opt missing.spv -o out.spv").contains("missing.spv"));
+    assert_eq!(sandbox.read("out.spv"), b"old");
+    assert!(sandbox.says(1, "opt blur.spv -o nowhere/out.spv").contains("cannot write"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_or_a_closed_pipe_is_a_plain_error() {
+    let sandbox = Sandbox::new();
+    assert!(sandbox.says(1, "opt blur.spv -o /dev/full").contains("No space left"));
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = sandbox.command("print blur.spv").stdout(writer).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write to standard output"));
+}

@@ -1,0 +1,43 @@
+use crate::{BLUR, Sandbox};
+
+#[test]
+fn a_folder_is_mirrored_with_the_same_bytes_on_any_number_of_threads() {
+    let sandbox = Sandbox::new();
+    let names = ["a.spv", "deep/er/B.SPV", "deep/with space é.spv"];
+    names.iter().for_each(|name| sandbox.write(&format!("in/{name}"), BLUR));
+    sandbox.write("in/notes.txt", "not a shader");
+    sandbox.ok("opt blur.spv -o expected.spv");
+    for jobs in [1, 2, 8] {
+        sandbox.ok(&format!("opt -j {jobs} in -o out{jobs}"));
+        for name in names {
+            assert_eq!(sandbox.read(&format!("out{jobs}/{name}")), sandbox.read("expected.spv"));
+        }
+        assert!(!sandbox.path(&format!("out{jobs}/notes.txt")).exists());
+    }
+}
+
+#[test]
+fn a_bad_file_is_reported_and_the_rest_go_on() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.spv", &BLUR[..100]);
+    sandbox.write("in/b.spv", BLUR);
+    let said = sandbox.says(1, "opt in -o in");
+    assert!(said.contains("a.spv") && said.contains("1 of 2 files failed"), "{said}");
+    assert_eq!(sandbox.read("in/a.spv"), &BLUR[..100]);
+    assert_ne!(sandbox.read("in/b.spv"), BLUR);
+}
+
+#[test]
+fn results_inside_the_input_folder_are_not_taken_up_again() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("opt . -o out");
+    sandbox.ok("opt . -o out");
+    assert!(sandbox.path("out/blur.spv").exists() && !sandbox.path("out/out").exists());
+}
+
+#[test]
+fn a_folder_without_shaders_is_an_error() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/notes.txt", "");
+    assert!(sandbox.says(1, "opt in -o out").contains("no .spv file"));
+}

@@ -1,0 +1,66 @@
+//! The shapes that the writer gives control flow.
+
+use tepui_ir::text;
+use tepui_testing::{disassemble, validate};
+
+/// The labels, merges and branches that a function with `body` is written as.
+fn skeleton(body: &str) -> String {
+    let source = format!(
+        "tir 1\ncapabilities Shader, Linkage\nfn @f(%c: bool, %n: u32) -> u32 {{\n{body}\n}}"
+    );
+    let words = tepui_spirv::write(&text::parse(&source).unwrap()).unwrap();
+    validate(&words);
+    let assembly = disassemble(&words);
+    let ops = assembly.split_whitespace().filter_map(|word| word.strip_prefix("Op"));
+    let is_control = |op: &&str| {
+        ["Label", "Branch", "Merge", "Switch", "Unreachable"].iter().any(|part| op.contains(part))
+    };
+    ops.filter(is_control).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn an_empty_arm_is_only_an_edge() {
+    let body = "if %c {\n%a: u32 = IAdd %n, %n\n}\n%r: u32 = Phi then: %a, else: %n\nreturn %r";
+    assert_eq!(skeleton(body), "Label SelectionMerge BranchConditional Label Branch Label");
+}
+
+#[test]
+fn of_two_empty_arms_one_keeps_its_block() {
+    let body = "if %c {}\n%r: u32 = Phi then: 1u32, else: %n\nreturn %r";
+    assert_eq!(skeleton(body), "Label SelectionMerge BranchConditional Label Branch Label");
+}
+
+#[test]
+fn a_loop_test_is_one_branch_and_the_body_is_the_continue_target() {
+    let body = "loop {\nif %c {} else { break }\n%a: u32 = IAdd %n, %n\n}\nreturn %n";
+    assert_eq!(skeleton(body), "Label Branch Label LoopMerge BranchConditional Label Branch Label");
+}
+
+#[test]
+fn a_loop_tested_at_the_bottom_is_one_block() {
+    let body = "loop {\n%a: u32 = IAdd %n, %n\n} continuing { repeat if %c }\nreturn %a";
+    assert_eq!(skeleton(body), "Label Branch Label LoopMerge BranchConditional Label");
+}
+
+#[test]
+fn a_loop_that_never_repeats_keeps_its_back_edge() {
+    let body = "loop {\n%a: u32 = Phi entry: %n, back: %a\nreturn %a\n}\nunreachable";
+    assert_eq!(
+        skeleton(body),
+        "Label Branch Label LoopMerge Branch Label Label Branch Label Unreachable"
+    );
+}
+
+#[test]
+fn nesting_past_the_limit_is_an_error() {
+    let nest = |depth: usize| {
+        let source = format!(
+            "tir 1\nfn @f(%c: bool) {{\n{}{}return\n}}",
+            "if %c {\n".repeat(depth),
+            "}\n".repeat(depth)
+        );
+        tepui_spirv::write(&text::parse(&source).unwrap())
+    };
+    assert!(nest(1023).is_ok());
+    assert!(nest(1024).unwrap_err().message().contains("limit of 1023"));
+}
