@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::ValueEnum;
 use clap::builder::PossibleValuesParser;
-use tepui::opt::InlineMode;
+use tepui::opt::{InlineMode, SpecValue};
 use tepui::pass::Pipeline;
 use tepui::{Error, Level, Options};
 
@@ -24,6 +24,13 @@ pub(crate) struct Tuning {
     /// How many instructions inlining may add
     #[arg(long, value_name = "N", help_heading = "Calls and loops")]
     inline_budget: Option<usize>,
+
+    /// Fix the specialization constant with this id
+    #[arg(long, value_name = "ID=VALUE", value_parser = parse_spec, help_heading = "Values")]
+    spec: Vec<(u32, SpecValue)>,
+    /// Fix all other specialization constants at their defaults
+    #[arg(long, help_heading = "Values")]
+    freeze_spec_const: bool,
 
     /// Keep all functions and globals, since another module may use them
     #[arg(long, help_heading = "What stays")]
@@ -63,6 +70,12 @@ fn pass_names() -> PossibleValuesParser {
     PossibleValuesParser::new(tepui::opt::passes().map(|pass| pass.name()))
 }
 
+fn parse_spec(text: &str) -> Result<(u32, SpecValue), String> {
+    let (id, value) = text.split_once('=').ok_or("expected ID=VALUE")?;
+    let id = id.trim().parse().map_err(|_| format!("`{id}` is not the id of a constant"))?;
+    Ok((id, SpecValue::Text(value.into())))
+}
+
 /// Gives `-O0`, `-O` and `-Os` spellings that clap can tell from a flag with a value.
 pub(crate) fn respell_levels(
     args: impl Iterator<Item = OsString>,
@@ -93,6 +106,8 @@ impl Tuning {
             InlineName::All => InlineMode::All,
         };
         options.inline.budget = self.inline_budget;
+        options.globals.spec_values = self.spec.iter().cloned().collect();
+        options.globals.freeze_spec_constants = self.freeze_spec_const;
         options.globals.unlinked = self.unlinked;
         options.globals.preserve_bindings = self.preserve_bindings;
         options.globals.preserve_interface = self.preserve_interface;
@@ -105,6 +120,9 @@ impl Tuning {
         let Some(names) = &self.passes else { return Ok(tepui::opt::pipeline(&options)) };
         let append =
             |all: Pipeline, name: &String| Ok(all.then(&tepui::opt::pass(name, &options)?));
-        names.iter().try_fold(Pipeline::new(), append)
+        // Constants that are to be fixed are fixed whichever passes run.
+        let mut no_passes = options.clone();
+        no_passes.level = Level::None;
+        names.iter().try_fold(tepui::opt::pipeline(&no_passes), append)
     }
 }

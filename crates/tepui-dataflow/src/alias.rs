@@ -6,7 +6,7 @@
 //! though a parameter never points at its own function's variables.
 
 use smallvec::SmallVec;
-use tepui_ir::spv::{Decoration, MemoryModel, StorageClass};
+use tepui_ir::spv::{BuiltIn, Decoration, MemoryModel, StorageClass};
 use tepui_ir::{AnnotationKind, Global, Inst, Op, Props, Type, TypeKind, Value, View};
 
 /// How the memory of one [`Address`] relates to that of another.
@@ -89,11 +89,13 @@ impl Address {
             self.is_buffer_array(function) && !self.has(function, Decoration::Restrict);
         let mut is_certain = true;
         for (depth, (&a, &b)) in ours.iter().zip(theirs).enumerate().filter(|(_, (a, b))| a != b) {
-            match function.globals().bits(a).zip(function.globals().bits(b)) {
-                Some((a, b)) if a == b => {}
+            let ((a, a_offset), (b, b_offset)) =
+                (split_index(function, a), split_index(function, b));
+            match (a == b).then_some(a_offset == b_offset) {
+                Some(true) if a.is_none() => {}
                 _ if depth == 0 && may_repeat => return Overlap::Maybe,
-                Some(_) => return Overlap::Disjoint,
-                None => is_certain = false,
+                Some(false) => return Overlap::Disjoint,
+                _ => is_certain = false,
             }
         }
         match ours.len().cmp(&theirs.len()) {
@@ -107,8 +109,8 @@ impl Address {
     /// Whether the memory holds the same throughout an invocation.
     pub fn is_constant(&self, function: View<'_>) -> bool {
         let is_constant = match self.class {
+            StorageClass::Input => !self.is_changing_built_in(function),
             StorageClass::UniformConstant
-            | StorageClass::Input
             | StorageClass::PushConstant
             | StorageClass::ShaderRecordBufferKHR => true,
             StorageClass::Uniform if !self.is_buffer(function) => true,
@@ -194,6 +196,16 @@ impl Address {
         !is_param_and_local(self, other) && !is_param_and_local(other, self)
     }
 
+    /// Older modules do not mark these inputs volatile.
+    fn is_changing_built_in(&self, function: View<'_>) -> bool {
+        let built_in = |global: Global| function.globals().decoration(global, Decoration::BuiltIn);
+        let changing = [BuiltIn::HelperInvocation, BuiltIn::RayTmaxKHR];
+        self.root
+            .as_global()
+            .and_then(built_in)
+            .is_some_and(|b| changing.iter().any(|c| b == [c.0]))
+    }
+
     fn is_variable(&self, function: View<'_>) -> bool {
         matches!(function.def(self.root).op, Op::Variable | Op::UntypedVariableKHR)
     }
@@ -248,5 +260,16 @@ fn element(function: View<'_>, ty: Type) -> Option<Type> {
     match function.globals().kind(ty) {
         TypeKind::Array { element, .. } | TypeKind::RuntimeArray { element } => Some(element),
         _ => None,
+    }
+}
+
+/// An index as a value, unless it is constant, plus a constant.
+fn split_index(function: View<'_>, index: Value) -> (Option<Value>, u64) {
+    let (def, bits) = (function.def(index), |value: Value| function.globals().bits(value));
+    match (bits(index), def.op, def.operands) {
+        (Some(constant), ..) => (None, constant),
+        (_, Op::IAdd, &[a, b]) if let Some(offset) = bits(b) => (Some(a), offset),
+        (_, Op::IAdd, &[a, b]) if let Some(offset) = bits(a) => (Some(b), offset),
+        _ => (Some(index), 0),
     }
 }

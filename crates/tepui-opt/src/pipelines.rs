@@ -18,8 +18,13 @@ pub(crate) fn cleanup(options: &Options) -> Pipeline {
 
 /// The standard pipeline for `options`.
 pub fn pipeline(options: &Options) -> Pipeline {
+    let globals = &options.globals;
+    let specializes = globals.freeze_spec_constants
+        || !globals.spec_values.is_empty()
+        || !globals.spec_defaults.is_empty();
+    let start = sequence(if specializes { &["specialize"] } else { &[] }, options);
     if options.level == Level::None {
-        return Pipeline::new();
+        return start;
     }
     let cleanup = cleanup(options);
     let improve = [
@@ -38,7 +43,8 @@ pub fn pipeline(options: &Options) -> Pipeline {
         "licm",
         "unroll",
     ];
-    sequence(&["specialize", "inline", "private-to-local"], options)
+    start
+        .then(&sequence(&["inline", "private-to-local"], options))
         .then(&cleanup)
         .then(&sequence(&["optimize-calls", "summarize-calls"], options))
         .repeat(&sequence(&improve, options).then(&cleanup))

@@ -150,7 +150,8 @@ fn several_entry_points_groups_and_a_wide_switch() {
 #[test]
 fn a_sampled_image_is_rebuilt_in_each_block_that_uses_it() {
     let text = "tir 1
-        capabilities Shader, Linkage
+        spirv 1.5
+        capabilities Shader, Linkage, ShaderNonUniform
         @image = TypeImage f32, 2D, 0, 0, 0, 1, Unknown
         @sampler = TypeSampler
         @both = TypeSampledImage @image
