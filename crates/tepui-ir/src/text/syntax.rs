@@ -51,6 +51,14 @@ pub(super) fn is_record(globals: &Globals, op: Op) -> bool {
     globals.info(op).props().contains(Props::DEBUG) || op == Op::ExtInst
 }
 
+/// The ops that a location's scope may have, one for each set of debug instructions.
+pub(super) const SCOPES: [Op; 3] = [Op::DebugScope, Op::OpenClDebugScope, Op::LegacyDebugScope];
+
+/// Whether an interned global with `op` is part of a location, and is written only in those.
+pub(super) fn is_location(op: Op) -> bool {
+    op == Op::DebugLine || SCOPES.contains(&op)
+}
+
 /// Whether `def` is a physical pointer type, which may point to a later struct.
 pub(super) fn is_physical_pointer(def: Def<'_>) -> bool {
     def.op == Op::TypePointer && def.literals == [StorageClass::PhysicalStorageBuffer.0]

@@ -5,7 +5,7 @@ use super::values::Reach;
 use super::{Kind, Parser, Token};
 use crate::function::Short;
 use crate::spv::{self, Decoration, EnumKind, ExecutionMode, FunctionControl};
-use crate::text::syntax::{ANY_SLOTS, FORMS, hint_slots, without_suffix};
+use crate::text::syntax::{ANY_SLOTS, FORMS, SCOPES, hint_slots, without_suffix};
 use crate::{
     Annotation, AnnotationKind, ConstructKind, Error, Form, Line, Op, Slot, SlotKind, Source, Type,
 };
@@ -127,7 +127,7 @@ impl<'a> Parser<'a> {
             ("debug_line" | "debug_scope", Owner::Inst | Owner::Construct(_), _) => {
                 let (op, record) = match token.text {
                     "debug_line" => (Op::DebugLine, &mut into.source.debug_line),
-                    _ => (Op::DebugScope, &mut into.source.debug_scope),
+                    _ => (self.scope_op()?, &mut into.source.debug_scope),
                 };
                 let slots = self.module.globals().info(op).slots();
                 let fields = self.arguments(token, slots, Reach::Earlier)?;
@@ -142,6 +142,12 @@ impl<'a> Parser<'a> {
             _ => return Err(token.is_wrong("is neither a decoration nor another attribute")),
         }
         Ok(())
+    }
+
+    fn scope_op(&mut self) -> Result<Op, Error> {
+        let token = self.tokens.peek();
+        let op = if token.kind == Kind::Word { self.op()? } else { Op::DebugScope };
+        if SCOPES.contains(&op) { Ok(op) } else { Err(token.is_not("an op that sets a scope")) }
     }
 }
 

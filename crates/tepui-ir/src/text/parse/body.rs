@@ -99,7 +99,7 @@ impl<'a> Parser<'a> {
                     self.positions.0[body.func][terminator] = Some(token.place());
                 }
                 if let Some(&open) = body.open.last() {
-                    self.close_region(body, open.construct)?;
+                    self.close_region(body, open.construct, token)?;
                 } else if body.has_ended || self.module.view(body.func).returns() == Type::VOID {
                     return Ok(());
                 } else {
@@ -281,7 +281,12 @@ impl<'a> Parser<'a> {
     }
 
     /// Goes on after the closing brace of a region of `construct`.
-    fn close_region(&mut self, body: &mut Body, construct: Construct) -> Result<(), Error> {
+    fn close_region(
+        &mut self,
+        body: &mut Body,
+        construct: Construct,
+        brace: Token<'a>,
+    ) -> Result<(), Error> {
         let view = self.module.view(body.func);
         let (merge, kind) = (view.merge(construct), view.kind(construct));
         if kind == ConstructKind::Switch {
@@ -292,13 +297,13 @@ impl<'a> Parser<'a> {
                 return Ok(());
             }
         } else if view.region_index(view.region_of(body.block)) == 0 {
-            let (token, second) = (self.tokens.peek(), view.regions(construct)[1]);
+            let second = view.regions(construct)[1];
             if self.tokens.eat(if kind == ConstructKind::If { "else" } else { "continuing" }) {
                 self.enter(body, second);
                 return self.tokens.expect("{");
             }
             let end = view.terminator(view.first_block(second));
-            self.positions.0[body.func][end] = Some(token.place());
+            self.positions.0[body.func][end] = Some(brace.place());
         }
         body.open.pop();
         body.go_to(merge);

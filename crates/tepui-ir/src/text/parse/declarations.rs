@@ -3,7 +3,7 @@
 use super::attributes::Owner;
 use super::values::Reach;
 use super::{Kind, Parser, Token};
-use crate::text::syntax::is_record;
+use crate::text::syntax::{is_location, is_record};
 use crate::{AnnotationKind, Annotations, Error, Func, Global, Op, ResultKind, Type, Value};
 
 /// What an identifier with `@` stands for.
@@ -90,7 +90,7 @@ impl<'a> Parser<'a> {
         let globals = self.module.globals_mut();
         let is_decorated = attributes.annotations.iter().any(|a| a.kind != AnnotationKind::Name);
         let must_be_distinct = says_distinct || is_decorated || declared.is_promised;
-        if says_interned && (must_be_distinct || matches!(op, Op::DebugLine | Op::DebugScope)) {
+        if says_interned && (must_be_distinct || is_location(op)) {
             return Err(name.is_wrong("cannot be interned"));
         }
         if says_interned || (globals.is_internable(op) && !must_be_distinct) {

@@ -45,7 +45,7 @@ pub fn parse_with_positions(text: &str) -> Result<(Module, Positions), Error> {
         nesting: 0,
     };
     // The version comes first, since a newer format may have tokens that this one lacks.
-    parser.version()?;
+    parser.version(malformed.is_none())?;
     malformed.map_or(Ok(()), Err)?;
     parser.reserve_names()?;
     while parser.tokens.peek().kind != Kind::End {
@@ -89,10 +89,15 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn version(&mut self) -> Result<(), Error> {
+    fn version(&mut self, is_complete: bool) -> Result<(), Error> {
         if !self.tokens.eat("tir") {
-            let message = format!("the text must start with the line `tir {VERSION}`");
-            return Err(self.tokens.peek().error(message));
+            let (first, wanted) = (self.tokens.peek(), format!("the line `tir {VERSION}`"));
+            return Err(match first.kind {
+                Kind::End if is_complete => {
+                    first.error(format!("the text is empty, and lacks {wanted}"))
+                }
+                _ => first.error(format!("the text must start with {wanted}")),
+            });
         }
         let token = self.tokens.peek();
         match self.word("the version of the format")? {

@@ -103,11 +103,13 @@ impl<'a> Tokens<'a> {
         let (mut all, mut error) = (Vec::new(), None);
         while let Some(first) = rest.chars().next() {
             let (kind, len) = match first {
-                '\n' => {
+                '\n' | '\r' if !rest.starts_with("\r\n") => {
                     (line, column, starts_line) = (line.saturating_add(1), 0, true);
                     (None, Some(1))
                 }
-                '/' if rest.starts_with("//") => (None, rest.find('\n').or(Some(rest.len()))),
+                '/' if rest.starts_with("//") => {
+                    (None, rest.find(['\n', '\r']).or(Some(rest.len())))
+                }
                 _ if first.is_whitespace() => (None, Some(first.len_utf8())),
                 _ => {
                     let (kind, len) = token_at(rest, first);

@@ -3,7 +3,7 @@
 use super::{Printer, names};
 use crate::spv::EnumKind;
 use crate::text::syntax::{ANY_SLOTS, hint_slots};
-use crate::{Annotation, AnnotationKind, Annotations, Exit, Inst, Line, View};
+use crate::{Annotation, AnnotationKind, Annotations, Exit, Inst, Line, Op, View};
 
 /// A list of attributes that is being written.
 pub(super) struct List {
@@ -96,8 +96,14 @@ impl Printer<'_> {
         {
             if let Some(record) = record {
                 self.attribute(&mut list);
-                put!(self, "{name}(");
-                self.list("", self.globals.def(record).operands, |p, &part| p.value(part));
+                let def = self.globals.def(record);
+                self.out += name;
+                if !matches!(def.op, Op::DebugLine | Op::DebugScope) {
+                    self.out.push(' ');
+                    self.op(def.op);
+                }
+                self.out.push('(');
+                self.list("", def.operands, |p, &part| p.value(part));
                 self.out.push(')');
             }
         }

@@ -1,7 +1,7 @@
 //! Which globals are written where they are used, and in what order the others are declared.
 
 use crate::text::numbers;
-use crate::text::syntax::{is_physical_pointer, is_record};
+use crate::text::syntax::{is_location, is_physical_pointer, is_record};
 use crate::{Annotations, Global, Globals, Op, Scalar, Table, Type, TypeKind, Value};
 
 /// How deep inline forms nest. Without a bound, shared parts would make the text exponential.
@@ -82,11 +82,10 @@ impl Plan {
     ) -> Vec<Global> {
         let is_declared = |&global: &Global| {
             let op = globals.op(global);
-            let is_location =
-                globals.is_interned(global) && matches!(op, Op::DebugLine | Op::DebugScope);
+            let is_in_location = globals.is_interned(global) && is_location(op);
             globals.contains(global)
                 && !self.is_inline(global)
-                && !is_location
+                && !is_in_location
                 && op != Op::Function
         };
         let (mut order, mut stack) = (Vec::new(), Vec::new());
