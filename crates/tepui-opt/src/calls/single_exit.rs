@@ -5,20 +5,20 @@
 //! work                  =>    return phi(a, b)
 //! return b
 //!
-//! loop { if c { return a } }        switch {
-//! work                        =>        loop { if c { break } }
-//! return b                              if phi(true, false) { break }
-//!                                       work
-//!                                   }
-//!                                   return phi(a, b)
+//! if c { if d { return a } }        switch { if c { if d { break } }; work }
+//! work; return b              =>    return phi(a, b)
+//!
+//! loop { if c { return a } }  =>    loop { if c { break } }; if phi(true, false) { return a }
 //! ```
 //!
 //! The first form nests deeper with each return, so it is kept for a few. The second takes one
-//! wrapper for any number.
+//! wrapper for any number. The third comes before either.
 
 use rustc_hash::FxHashMap;
 use tepui_dominance::repair_ssa;
-use tepui_ir::{Block, Construct, ConstructKind, Def, Editor, Exit, Inst, Scalar, Type, Value};
+use tepui_ir::{
+    Block, Construct, ConstructKind, Def, Editor, Exit, Form, Inst, Scalar, Type, Value,
+};
 
 use super::nesting::nesting;
 use super::splice::prologue;
@@ -27,34 +27,29 @@ use super::splice::prologue;
 const MAX_NESTED_RETURNS: usize = 8;
 
 pub(super) fn make_single_exit(function: &mut Editor<'_>) {
-    let count = returns(function).len();
-    if count == 1 && ends_in_return(function) {
+    if is_single_exit(function) {
         return;
     }
+    leave_loops(function);
+    let may_nest = returns(function).len() <= MAX_NESTED_RETURNS;
     let constructs: Vec<Construct> = function.constructs().collect();
     for &construct in constructs.iter().rev() {
-        merge_returning_arms(function, construct, count <= MAX_NESTED_RETURNS);
+        merge_returning_arms(function, construct, may_nest);
     }
-    if returns(function).len() == 1 && ends_in_return(function) {
-        return;
-    }
-    let left_loops = leave_loops(function);
-    if returns(function).len() != 1 || !ends_in_return(function) {
+    if !is_single_exit(function) {
         wrap(function);
     }
-    if left_loops {
-        repair_ssa(function);
-    }
+}
+
+fn is_single_exit(function: &Editor<'_>) -> bool {
+    let first = function.blocks().find(|&block| function.exit(block) == Exit::Return);
+    first == Some(function.last_block(function.body()))
 }
 
 /// The terminators that return. Unlike blocks, they keep their handles when code moves.
 fn returns(function: &Editor<'_>) -> Vec<Inst> {
     let blocks = function.blocks().filter(|&block| function.exit(block) == Exit::Return);
     blocks.map(|block| function.terminator(block)).collect()
-}
-
-fn ends_in_return(function: &Editor<'_>) -> bool {
-    function.exit(function.last_block(function.body())) == Exit::Return
 }
 
 /// Turns returns at the ends of the regions of an if or a switch into one after it, if nothing
@@ -127,18 +122,21 @@ fn gather(
     Some(function.add_phi(target, ty, |pred| results.get(&pred).copied().unwrap_or(undef)).into())
 }
 
-/// Turns the returns in each loop into breaks and one return after it, from the inside out. Says
-/// whether there were any.
-fn leave_loops(function: &mut Editor<'_>) -> bool {
+/// Turns the returns in each loop into breaks and one return after it, from the inside out.
+fn leave_loops(function: &mut Editor<'_>) {
     let (around, reachable) = (nesting(function), function.reachable());
     let mut inside: FxHashMap<Option<Construct>, Vec<Inst>> = FxHashMap::default();
     for terminator in returns(function) {
         let innermost = around[function.block_of(terminator)].innermost_loop;
         inside.entry(innermost).or_default().push(terminator);
     }
+    if inside.keys().all(Option::is_none) {
+        return;
+    }
+    // What the code after a loop needs of it then comes through phis, undefined on the new edges.
+    tepui_lcssa::close(function, Form::LoopClosed);
     let loops = function.constructs().filter(|&c| function.kind(c) == ConstructKind::Loop);
     let loops: Vec<Construct> = loops.collect();
-    let mut changed = false;
     for &construct in loops.iter().rev() {
         let Some(mut returns) = inside.remove(&Some(construct)) else { continue };
         returns.retain(|&terminator| function.contains(terminator));
@@ -162,9 +160,9 @@ fn leave_loops(function: &mut Editor<'_>) -> bool {
         function.set_exit(block, Exit::Return, result, |_| None);
         let outer = around[function.head(construct)].innermost_loop;
         inside.entry(outer).or_default().push(function.terminator(block));
-        changed = true;
     }
-    changed
+    function.set_form(Form::Plain);
+    repair_ssa(function);
 }
 
 /// Puts the body into a construct that runs once, and breaks from that in place of returning.
