@@ -213,7 +213,7 @@ fn convergent_code_is_rerolled_but_never_dispatched() {
 fn what_cannot_be_made_call_free_is_an_error() {
     let error = inline(tower(40, BRANCHING, SUBGROUP_SUM), &options(InlineMode::All, None));
     let error = error.unwrap_err().to_string();
-    assert!(error.starts_with("function `f") && error.contains("would grow to"), "{error}");
+    assert!(error.starts_with("function `main` would grow to at least "), "{error}");
 }
 
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! How many instructions inlining may add.
 
-use tepui_dataflow::CallGraph;
+use tepui_dataflow::{Call, CallGraph};
 use tepui_ir::{Error, Func, Module, Table, View};
 
 /// The default budget is this, and [`PER_INSTRUCTION`] for each instruction of the module.
@@ -30,17 +30,10 @@ impl Budget {
 
     /// Whether inlining every call fits, even if nothing gets simpler for it.
     pub(super) fn covers_all(&self, module: &Module, graph: &CallGraph) -> bool {
-        let mut sizes: Table<Func, usize> = Table::new();
-        let (mut before, mut after) = (0, 0_usize);
-        for &func in graph.leaves_first() {
-            let size = module.view(func).size();
-            let copies = graph.calls_in(func).iter();
-            let copies = copies.map(|call| copy_cost(module.view(call.callee), sizes[call.callee]));
-            sizes[func] = copies.fold(size, usize::saturating_add);
-            before += size;
-            after = after.saturating_add(if graph.is_pinned(func) { sizes[func] } else { 0 });
-        }
-        after.saturating_sub(before) <= self.limit
+        let sizes = price(module, graph, |_| true);
+        let pinned = graph.leaves_first().iter().filter(|&&func| graph.is_pinned(func));
+        let after = pinned.map(|&func| sizes[func]).fold(0, usize::saturating_add);
+        after.saturating_sub(module.size()) <= self.limit
     }
 
     /// Lowers a default budget, for a module in which calls will stay. There, a few more copies
@@ -76,6 +69,21 @@ impl Budget {
             self.limit
         )))
     }
+}
+
+/// The size of each function once the calls that `is_taken` accepts are inlined.
+pub(super) fn price(
+    module: &Module,
+    graph: &CallGraph,
+    is_taken: impl Fn(&Call) -> bool,
+) -> Table<Func, usize> {
+    let mut sizes: Table<Func, usize> = Table::new();
+    for &func in graph.leaves_first() {
+        let taken = graph.calls_in(func).iter().filter(|call| is_taken(call));
+        let copies = taken.map(|call| copy_cost(module.view(call.callee), sizes[call.callee]));
+        sizes[func] = copies.fold(module.view(func).size(), usize::saturating_add);
+    }
+    sizes
 }
 
 /// The growth from replacing one call with `callee`, when that has `size` instructions. Its

@@ -14,6 +14,7 @@ use tepui_pass::{Context, Pass, Pipeline};
 
 use super::budget::Budget;
 use super::dispatch::{can_dispatch, dispatch};
+use super::nesting::MAX_DEPTH;
 use super::optimize::OptimizeCalls;
 use super::reroll::reroll;
 use super::round::Round;
@@ -105,7 +106,7 @@ impl Inline {
 }
 
 /// The functions that are to take all that they call into a dispatcher, callers first. They are
-/// the outermost that can, except that one call is simply inlined.
+/// the outermost that can, except that an entry point with one call leaves that to its callee.
 fn dispatcher_hosts(module: &Module, graph: &CallGraph) -> Vec<Func> {
     let mut is_outermost: Table<Func, bool> = Table::new();
     let mut hosts = Vec::new();
@@ -114,7 +115,10 @@ fn dispatcher_hosts(module: &Module, graph: &CallGraph) -> Vec<Func> {
         if !is_outermost[func] && !graph.is_pinned(func) || calls.is_empty() {
             continue;
         }
-        if can_dispatch(module.view(func)) && (calls.len() > 1 || !graph.is_pinned(func)) {
+        let function = module.view(func);
+        let is_deep =
+            || function.enclosing(function.block_of(calls[0].inst)).count() > MAX_DEPTH / 2;
+        if can_dispatch(function) && (calls.len() > 1 || !graph.is_pinned(func) || is_deep()) {
             hosts.push(func);
         } else {
             calls.iter().for_each(|call| is_outermost[call.callee] = true);

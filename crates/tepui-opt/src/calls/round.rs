@@ -12,7 +12,7 @@ use tepui_ir::spv::FunctionControl;
 use tepui_ir::{Error, Func, Module, Table, View};
 use tepui_pass::Context;
 
-use super::budget::{Budget, copy_cost};
+use super::budget::{Budget, copy_cost, price};
 use super::expand::Expander;
 use super::inline::Inline;
 use super::legality::{cannot_inline, must_inline};
@@ -50,6 +50,11 @@ impl<'a> Round<'a> {
         context: &mut Context<'_>,
     ) -> Result<(), Error> {
         let graph = self.graph;
+        let least = price(module, graph, |call| self.must_take(module, call));
+        for &func in graph.leaves_first().iter().rev() {
+            self.budget.check(module.view(func), least[func])?;
+        }
+
         let mut unsettled: Table<Func, usize> = Table::new();
         graph.leaves_first().iter().for_each(|&func| unsettled[func] = graph.calls_in(func).len());
         let leaves = graph.leaves_first().iter().copied();
@@ -155,12 +160,18 @@ impl<'a> Round<'a> {
         Ok(taken.len() == calls.len() && !self.graph.is_pinned(func))
     }
 
+    fn must_take(&self, module: &Module, call: &Call) -> bool {
+        let callee = module.view(call.callee);
+        !callee.is_import()
+            && ((self.is_forced)(callee) || must_inline(module.view(call.caller), call.inst))
+    }
+
     /// Whether `call` is inlined whatever the budget says, or else why it is not inlined at all.
     fn choose(&self, module: &Module, call: &Call, is_stuck: bool) -> Result<bool, &'static str> {
         let (caller, callee) = (module.view(call.caller), module.view(call.callee));
         if callee.is_import() {
             return Err("another module defines it");
-        } else if must_inline(caller, call.inst) || (self.is_forced)(callee) {
+        } else if self.must_take(module, call) {
             return Ok(true);
         } else if self.pass.options.mode == InlineMode::All {
             return Ok(false);

@@ -2,9 +2,11 @@
 
 use rustc_hash::FxHashMap;
 use tepui_ir::spv::{MemoryAccess, StorageClass};
-use tepui_ir::{Block, Construct, Def, Editor, Flags, Inst, Op, Region, Table, Use, Value};
+use tepui_ir::{
+    Block, Class, Construct, Def, Editor, Flags, Inst, Op, Region, Scalar, Table, Use, Value,
+};
 
-use crate::calls::legality::can_rebuild;
+use crate::calls::legality::{can_rebuild, is_storage_only};
 
 /// Makes each use of a value from another case of `switch` load it, or compute it again.
 pub(super) fn spill_shared_values(function: &mut Editor<'_>, switch: Construct) {
@@ -39,19 +41,40 @@ pub(super) fn spill_shared_values(function: &mut Editor<'_>, switch: Construct) 
     }
     for inst in values {
         let uses = shared_uses(function, inst);
-        if uses.is_empty() {
-            continue;
+        if !uses.is_empty() {
+            spill(function, inst, &uses);
         }
-        let after = match function.op(inst) {
-            Op::Phi => function.start(function.block_of(inst)),
-            _ => function.next(inst).expect("a block has a terminator"),
-        };
-        let flags = function.flags(inst) & (Flags::NON_UNIFORM | Flags::RELAXED_PRECISION);
-        let mut b = function.before(after).with_flags(flags);
-        let variable = b.variable(b.ty(inst));
-        b.store(variable, inst.into());
-        serve(function, &uses, |function, at| function.before(at).with_flags(flags).load(variable));
     }
+}
+
+/// Stores `inst` to a variable, and makes `uses` load that.
+fn spill(function: &mut Editor<'_>, inst: Inst, uses: &[Use]) {
+    let after = match function.op(inst) {
+        Op::Phi => function.start(function.block_of(inst)),
+        _ => function.next(inst).expect("a block has a terminator"),
+    };
+    let flags = function.flags(inst) & (Flags::NON_UNIFORM | Flags::RELAXED_PRECISION);
+    let ty = function.ty(inst);
+    // A number too narrow for a variable waits in a wider one.
+    let narrow = function.globals().shape(ty).filter(|_| is_storage_only(function.view(), ty));
+    let mut b = function.before(after).with_flags(flags);
+    let (mut value, mut convert) = (inst.into(), None);
+    if let Some((scalar, count)) = narrow {
+        let (op, wide) = match scalar.class() {
+            Class::Float => (Op::FConvert, Scalar::F32),
+            _ => (Op::SConvert, Scalar::I32),
+        };
+        let wide = b.globals_mut().scalar_type(wide);
+        let wide = b.globals_mut().vector_type(wide, count);
+        (value, convert) = (b.emit(op, wide, &[value]), Some(op));
+    }
+    let variable = b.variable(b.ty(value));
+    b.store(variable, value);
+    serve(function, uses, |function, position| {
+        let mut b = function.before(position).with_flags(flags);
+        let value = b.load(variable);
+        convert.map_or(value, |op| b.emit(op, ty, &[value]))
+    });
 }
 
 /// Gives each block with one of `uses` a stand-in, which `make` adds at its start.
