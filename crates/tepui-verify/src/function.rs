@@ -42,7 +42,7 @@ pub(crate) fn check(
     function.blocks().try_for_each(|block| walk.check_block(block, rules))?;
     match cycles::find(walk.looking_ahead, |inst| function.base(inst).and_then(Value::as_inst)) {
         Some(inst) => Err(function.error(inst, "the pointer is derived from itself")),
-        None => Ok(()),
+        None => tepui_lcssa::check(function, function.form()),
     }
 }
 

@@ -25,6 +25,7 @@
 //! - A phi has one operand, of its own type, for each edge.
 //! - A call has a result exactly when its callee returns one, of that type, and its arguments
 //!   match the parameters.
+//! - A function is in the [`Form`](tepui_ir::Form) that it claims.
 //!
 //! **Links**, which only a fault in the IR's own editing code can break: see
 //! [`Function::audit`](tepui_ir::Function::audit).

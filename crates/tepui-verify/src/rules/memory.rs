@@ -96,7 +96,7 @@ impl Rules<'_> {
             (Op::UntypedVariableKHR, None, &[held, ..]) => (globals.as_type(held), 1),
             _ => return Err("its pointer must be typed exactly if its op is"),
         };
-        require(held.is_some_and(|ty| ty != Type::VOID), "it must hold a type other than void")?;
+        require(held.is_some(), "its first operand must be the type that it holds")?;
         let Some(value) = def.operands.get(initializer) else { return Ok(()) };
         require(value.as_global().is_some(), "its initializer must be a global")?;
         require(Some(types[initializer]) == held, "its initializer must have the type it holds")
