@@ -39,6 +39,7 @@ mod carrier;
 
 use std::iter::successors;
 
+use rustc_hash::FxHashSet;
 use tepui_ir::{Construct, Editor, Error, Flags, Form, Function, Inst, Op, Use, Value, View};
 use tepui_loops::{Forest, Invariance};
 
@@ -55,16 +56,31 @@ pub fn close(function: &mut Editor<'_>, form: Form) {
     function.set_form(form);
 }
 
-/// Closes the values of the one loop `construct`, and says whether none had to stay open. `forest`
-/// has the function's loops, and stays true.
-pub fn close_loop(function: &mut Editor<'_>, forest: &Forest, construct: Construct) -> bool {
-    let blocks = function.regions(construct).iter().flat_map(|&region| function.blocks_in(region));
-    let reached = blocks.filter(|&block| forest.is_reachable(block));
-    let insts: Vec<Inst> = reached.flat_map(|block| function.insts(block)).collect();
-    for &inst in insts.iter().rev() {
+/// Closes the values of the one loop `construct`. `forest` has the function's loops, and stays
+/// true. To debug instructions after the loop, a value that nothing else wants closed is lost.
+pub fn close_loop(function: &mut Editor<'_>, forest: &Forest, construct: Construct) {
+    for inst in insts_in(function, forest, construct).into_iter().rev() {
         close_value(function, forest, construct, inst);
+        let is_after = |&user: &Inst| !forest.contains(construct, function.block_of(user));
+        let stale: Vec<Inst> = function.debug_users(inst).filter(is_after).collect();
+        function.remove_all(&stale);
     }
-    insts.into_iter().all(|inst| escapes(function, forest, construct, inst).next().is_none())
+}
+
+/// Whether [`close_loop`] would leave no value open.
+pub fn can_close_loop(function: View<'_>, forest: &Forest, construct: Construct) -> bool {
+    let mut needed: FxHashSet<Value> = FxHashSet::default();
+    insts_in(&function, forest, construct).into_iter().rev().all(|inst| {
+        let is_open = escapes(&function, forest, construct, inst).next().is_some();
+        if !is_open && !needed.contains(&inst.into()) {
+            return true;
+        }
+        let carrier = Carrier::of(function, inst);
+        if let Some(Carrier::Copy) = carrier {
+            needed.extend(function.operands(inst));
+        }
+        carrier.is_some()
+    })
 }
 
 /// Checks that `function` is in `form`.
@@ -115,6 +131,12 @@ fn candidates(function: View<'_>, forest: &Forest, form: Form) -> Vec<(Inst, Con
     insts.filter_map(|inst| Some((inst, innermost(inst)?))).collect()
 }
 
+fn insts_in(function: &Function, forest: &Forest, construct: Construct) -> Vec<Inst> {
+    let blocks = function.regions(construct).iter().flat_map(|&region| function.blocks_in(region));
+    let reached = blocks.filter(|&block| forest.is_reachable(block));
+    reached.flat_map(|block| function.insts(block)).collect()
+}
+
 /// The uses of `inst` after the loop `construct`.
 fn escapes<'a>(
     function: &'a Function,
@@ -160,6 +182,12 @@ fn close_value(
     });
     for used in uses {
         function.set_operand(used.user, used.index, closed.into());
+    }
+    let is_after = |&user: &Inst| !forest.contains(construct, function.block_of(user));
+    for user in function.debug_users(inst).filter(is_after).collect::<Vec<Inst>>() {
+        if let Some(index) = function.operands(user).iter().position(|&other| other == value) {
+            function.set_operand(user, index, closed.into());
+        }
     }
     if !function.is_used(inst) {
         function.remove(inst);

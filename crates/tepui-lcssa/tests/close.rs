@@ -2,7 +2,7 @@
 
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Builder, Construct, Exit, Form, Func, Module, Op, Place, Scalar, Type, Value};
-use tepui_lcssa::{check, close, close_loop, is_closing};
+use tepui_lcssa::{can_close_loop, check, close, close_loop, is_closing};
 use tepui_loops::Forest;
 
 /// A function of a number and a condition, which returns what `build` gives.
@@ -112,7 +112,8 @@ fn one_loop_can_be_closed_alone() {
     let (mut module, func) = function(|b| looped(b, 1, |b| looped(b, 1, varying)));
     let forest = Forest::new(&module.view(func));
     let loops: Vec<Construct> = forest.loops().collect();
-    assert!(close_loop(&mut module.edit(func), &forest, loops[0]));
+    assert!(can_close_loop(module.view(func), &forest, loops[0]));
+    close_loop(&mut module.edit(func), &forest, loops[0]);
     let view = module.view(func);
     let phis: Vec<usize> = loops.iter().map(|&at| view.phis(view.merge(at)).count()).collect();
     assert_eq!((phis, view.form()), (vec![1, 0], Form::Plain));
@@ -127,7 +128,7 @@ fn a_number_that_may_only_be_loaded_and_converted_stays_open() {
     });
     assert_eq!(counts(closed(&mut module, func, Form::LoopClosed)), [0]);
     let forest = Forest::new(&module.view(func));
-    assert!(!close_loop(&mut module.edit(func), &forest, forest.loops().next().unwrap()));
+    assert!(!can_close_loop(module.view(func), &forest, forest.loops().next().unwrap()));
 }
 
 #[test]

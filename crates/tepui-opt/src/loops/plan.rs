@@ -1,0 +1,271 @@
+//! The part of `unroll` that decides, before anything is copied.
+//!
+//! Loops are taken from the inside out, and each is priced with the growth of those in it. The
+//! budget caps the size of the function, not its growth, so it holds however often the pass runs.
+
+use std::fmt;
+
+use tepui_ir::spv::LoopControl;
+use tepui_ir::{Block, Construct, Table, View};
+use tepui_lcssa::can_close_loop;
+use tepui_loops::{Count, Loop, Loops, NoCount};
+
+use super::continues::has_continues;
+use super::copies::{Unrolling, after_top_test};
+use super::options::UnrollOptions;
+use super::payoff::Payoff;
+use crate::Level;
+
+/// How deep the switches that stand in for continues may nest code. SPIR-V allows 1023.
+const MAX_DEPTH: u32 = 1000;
+
+/// How many instructions a hint may add by copying loops that no unrolling will remove. Their trips
+/// outweigh whatever is saved around them, and the driver still sees the hint.
+const MAX_GROWTH_AROUND_LOOPS: u64 = 256;
+
+/// Why a loop stays as it is.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Refusal {
+    Forbidden,
+    NoCount(NoCount),
+    TooManyTrips { trips: u64, limit: u32 },
+    DoesNotPay,
+    OverBudget { size: u64, budget: usize },
+    CopiesLoops,
+    TooDeep,
+    OpenValue,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Forbidden => out.write_str("the loop is marked DontUnroll"),
+            Self::NoCount(reason) => reason.fmt(out),
+            Self::TooManyTrips { trips, limit } => {
+                write!(out, "{trips} trips are more than the limit of {limit}")
+            }
+            Self::DoesNotPay => out.write_str("too little would fold away"),
+            Self::OverBudget { size, budget } => {
+                write!(out, "the function would have {size} instructions, and may have {budget}")
+            }
+            Self::CopiesLoops => out.write_str("it is large, and holds a loop that has to stay"),
+            Self::TooDeep => out.write_str("the code would nest too deeply"),
+            Self::OpenValue => out.write_str("a value that leaves it cannot go through a phi"),
+        }
+    }
+}
+
+/// What becomes of the loops of a function. Each comes after those nested in it.
+#[derive(Default)]
+pub(super) struct Plan {
+    pub(super) chosen: Vec<(Construct, Unrolling)>,
+    pub(super) refused: Vec<(Construct, Refusal)>,
+}
+
+impl Plan {
+    pub(super) fn new(
+        function: View<'_>,
+        loops: &Loops,
+        options: &UnrollOptions,
+        level: Level,
+    ) -> Self {
+        let mut planner = Planner::new(function, loops, options, level);
+        let full = planner.plan(|planner, found| Some(planner.full(found)));
+        if !full.chosen.is_empty() {
+            return full;
+        }
+        // Partial unrolling is final, so it waits until no other can make a count known.
+        let mut partial = planner.plan(|planner, found| planner.partial(found).map(Ok));
+        partial.refused.extend(full.refused);
+        partial
+    }
+}
+
+struct Planner<'a> {
+    function: View<'a>,
+    loops: &'a Loops,
+    options: &'a UnrollOptions,
+    payoff: Payoff<'a>,
+    /// How many instructions come before each block.
+    offsets: Table<Block, u64>,
+    /// How deep the function's constructs nest.
+    depth: u32,
+    /// The size of the function with what is chosen so far.
+    size: u64,
+    /// How much of that growth is in each loop.
+    growth: Table<Construct, u64>,
+    /// Whether a loop holds another that is not chosen, and cannot be in a later round.
+    holds_lasting: Table<Construct, bool>,
+}
+
+impl<'a> Planner<'a> {
+    fn new(function: View<'a>, loops: &'a Loops, options: &'a UnrollOptions, level: Level) -> Self {
+        let mut offsets = Table::with_len(function.block_bound());
+        let (mut size, mut depth, mut deepest) = (function.params().len() as u64, 0, 0);
+        for block in function.blocks() {
+            offsets[block] = size;
+            size += function.insts(block).count() as u64;
+            depth -= u32::from(function.construct_before(block).is_some());
+            depth += u32::from(function.construct_after(block).is_some());
+            deepest = depth.max(deepest);
+        }
+        let payoff = Payoff::new(function, loops, options, level);
+        let (growth, holds_lasting) = Default::default();
+        Self {
+            function,
+            loops,
+            options,
+            payoff,
+            offsets,
+            depth: deepest,
+            size,
+            growth,
+            holds_lasting,
+        }
+    }
+
+    fn plan(
+        &mut self,
+        mut wish: impl FnMut(&mut Self, &Loop) -> Option<Result<Unrolling, Refusal>>,
+    ) -> Plan {
+        let mut plan = Plan::default();
+        for found in self.loops.iter().rev() {
+            let construct = found.construct();
+            let is_wrapper = found.count() == Err(NoCount::NoRepeat);
+            let wish = if is_wrapper { None } else { wish(self, found) };
+            let verdict = wish.map(|how| self.afford(construct, how?));
+            match verdict {
+                Some(Ok(how)) => plan.chosen.push((construct, how)),
+                Some(Err(refusal)) => plan.refused.push((construct, refusal)),
+                None => {}
+            }
+            if let Some(outer) = self.loops.forest().parent(construct) {
+                self.growth[outer] += self.growth[construct];
+                self.holds_lasting[outer] |= self.holds_lasting[construct]
+                    || matches!(verdict, Some(Err(_))) && !self.payoff.may_get_count(found);
+            }
+        }
+        plan
+    }
+
+    /// A full unrolling, if the loop asks for one or gains from it.
+    fn full(&mut self, found: &Loop) -> Result<Unrolling, Refusal> {
+        let construct = found.construct();
+        let hint = Hint::of(self.function, construct);
+        if hint == Hint::Never {
+            return Err(Refusal::Forbidden);
+        }
+        let count = found.count().map_err(Refusal::NoCount)?;
+        let limit = match hint {
+            Hint::Partial(factor) => factor.max(1),
+            Hint::Full if count.is_exact() => 0,
+            _ => self.options.max_iterations,
+        };
+        if limit != 0 && count.trips() > limit.into() {
+            return Err(Refusal::TooManyTrips { trips: count.trips(), limit });
+        }
+        // What a loop is worth shows only once those in it are unrolled and cleaned up.
+        let size = self.size_of(construct);
+        let is_wanted = hint != Hint::None
+            || self.is_run_once(construct, count)
+            || self.growth[construct] == 0 && self.payoff.pays(construct, count, size);
+        if is_wanted { Ok(Unrolling::Full(count)) } else { Err(Refusal::DoesNotPay) }
+    }
+
+    /// A partial unrolling, if the loop or the options ask for one.
+    fn partial(&self, found: &Loop) -> Option<Unrolling> {
+        let construct = found.construct();
+        let factor = match Hint::of(self.function, construct) {
+            Hint::Partial(factor) => factor,
+            Hint::None if self.loops.forest().is_innermost(construct) => {
+                self.options.partial_factor
+            }
+            _ => return None,
+        };
+        (factor > 1).then_some(match found.count() {
+            Ok(count) if count.trips() <= factor.into() => Unrolling::Full(count),
+            count => Unrolling::Partial { factor: factor.into(), count: count.ok() },
+        })
+    }
+
+    /// Takes the price of `how` from the budget, if it can be done.
+    fn afford(&mut self, construct: Construct, how: Unrolling) -> Result<Unrolling, Refusal> {
+        let (function, forest, budget) = (self.function, self.loops.forest(), self.options.budget);
+        let trip = self.size_of(construct) + self.growth[construct];
+        let growth = match how {
+            Unrolling::Partial { factor, .. } => trip.saturating_mul(factor - 1),
+            Unrolling::Full(count) if count.repeats() == 0 => 0,
+            Unrolling::Full(count) => {
+                let last = self.top_test_size(construct, count).unwrap_or(trip);
+                trip.saturating_mul(count.repeats() - 1).saturating_add(last)
+            }
+        };
+        let size = self.size.saturating_add(growth);
+        if growth > 0 && size > budget.min(u32::MAX as usize) as u64 {
+            Err(Refusal::OverBudget { size, budget })
+        } else if matches!(how, Unrolling::Full(count) if count.trips() > 1)
+            && self.holds_lasting[construct]
+            && growth > MAX_GROWTH_AROUND_LOOPS
+        {
+            Err(Refusal::CopiesLoops)
+        } else if has_continues(&function, construct)
+            && self.depth + forest.depth(construct) > MAX_DEPTH
+        {
+            Err(Refusal::TooDeep)
+        } else if !can_close_loop(function, forest, construct) {
+            Err(Refusal::OpenValue)
+        } else {
+            self.size = size;
+            self.growth[construct] += growth;
+            Ok(how)
+        }
+    }
+
+    /// Whether unrolling would leave one copy of the body at most.
+    fn is_run_once(&self, construct: Construct, count: Count) -> bool {
+        // The phis and the test, with nothing that has to be done again for it.
+        let header = self.function.first_block(self.function.regions(construct)[0]);
+        let bare = self.function.phis(header).count() as u64 + 4;
+        count.repeats() == 0
+            || count.repeats() == 1
+                && self.top_test_size(construct, count).is_some_and(|s| s <= bare)
+    }
+
+    fn top_test_size(&self, construct: Construct, count: Count) -> Option<u64> {
+        let rest = after_top_test(&self.function, construct, count.test())?;
+        Some(self.size_until(construct, rest))
+    }
+
+    fn size_of(&self, construct: Construct) -> u64 {
+        self.size_until(construct, self.function.merge(construct))
+    }
+
+    fn size_until(&self, construct: Construct, end: Block) -> u64 {
+        let header = self.function.first_block(self.function.regions(construct)[0]);
+        self.offsets[end] - self.offsets[header]
+    }
+}
+
+/// What a loop's control says about unrolling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Hint {
+    None,
+    Never,
+    Full,
+    Partial(u32),
+}
+
+impl Hint {
+    pub(super) fn of(function: View<'_>, construct: Construct) -> Self {
+        let (hints, partial) = (function.hints(construct), LoopControl::PartialCount.0);
+        let has = |control: LoopControl| hints[0] & control.0 != 0;
+        // Parameters follow in the order of their bits, of which `DependencyLength` is the lowest.
+        let earlier = (hints[0] & (partial - LoopControl::DependencyLength.0)).count_ones();
+        match hints.get(1 + earlier as usize) {
+            _ if has(LoopControl::DontUnroll) => Self::Never,
+            Some(&factor) if has(LoopControl::PartialCount) => Self::Partial(factor),
+            _ if has(LoopControl::Unroll) => Self::Full,
+            _ => Self::None,
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! `unroll`: replaces loops with copies of their bodies.
+//!
+//! ```text
+//! loop {                               switch {
+//!     i = phi(0, i + 1)                    if a[0] { break }
+//!     if i >= 2 { break }      =>          if a[1] { break }
+//!     if a[i] { break }                }
+//! }
+//! ```
+//!
+//! A round plans what to unroll in the whole function, does that from the inside out, and cleans
+//! up. That may make inner bounds constant or leave room in the budget, so another round follows.
+
+use tepui_dominance::repair_ssa;
+use tepui_ir::{Construct, Editor, Error};
+use tepui_lcssa::close_loop;
+use tepui_loops::{Forest, LoopAnalysis};
+use tepui_pass::{Context, FunctionPass, Pipeline};
+
+use super::copies::{Unrolling, unroll};
+use super::options::UnrollOptions;
+use super::plan::Plan;
+use super::{continues, has_loops};
+use crate::{Level, Options, pipelines};
+
+/// The most rounds in one run, each of which costs as much as the function is large.
+const MAX_ROUNDS: usize = 8;
+
+pub(crate) struct Unroll {
+    options: UnrollOptions,
+    level: Level,
+    cleanup: Pipeline,
+}
+
+impl Unroll {
+    pub(super) fn new(options: &Options) -> Self {
+        let cleanup = pipelines::cleanup(options);
+        Self { options: options.unroll.clone(), level: options.level, cleanup }
+    }
+}
+
+impl FunctionPass for Unroll {
+    fn name(&self) -> &str {
+        "unroll"
+    }
+
+    fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
+        for _ in 0..MAX_ROUNDS {
+            if !has_loops(function) {
+                break;
+            }
+            let loops = context.get(LoopAnalysis, function.view());
+            let plan = Plan::new(function.view(), &loops, &self.options, self.level);
+            if plan.chosen.is_empty() {
+                for (construct, refusal) in plan.refused.into_iter().rev() {
+                    let entry = function.terminator(function.head(construct));
+                    context.remark(function.view(), entry, format_args!("not unrolled: {refusal}"));
+                }
+                break;
+            }
+            carry_out(function, &plan.chosen);
+            context.run(&self.cleanup, function)?;
+        }
+        Ok(())
+    }
+}
+
+fn carry_out(function: &mut Editor<'_>, chosen: &[(Construct, Unrolling)]) {
+    let mut needs_repair = false;
+    for &(construct, _) in chosen {
+        needs_repair |= continues::lift_continues(function, construct);
+    }
+    if needs_repair {
+        repair_ssa(function);
+    }
+    let forest = Forest::new(function);
+    chosen.iter().for_each(|&(construct, _)| close_loop(function, &forest, construct));
+    chosen.iter().for_each(|&(construct, how)| unroll(function, construct, how));
+}
