@@ -1,6 +1,7 @@
 //! Passes on globals.
 
 mod dead_globals;
+mod dead_members;
 mod options;
 mod roots;
 mod spec_value;
@@ -21,6 +22,11 @@ pub(crate) const PASSES: &[PassInfo] = &[
         name: "dead-globals",
         summary: "Remove the functions, variables, types and constants that nothing needs",
         build: |options| Pipeline::new().pass(dead_globals::DeadGlobals(options.globals.clone())),
+    },
+    PassInfo {
+        name: "dead-members",
+        summary: "Remove the members of uniform and push constant blocks that nothing reads",
+        build: |options| Pipeline::new().pass(dead_members::DeadMembers(options.globals.clone())),
     },
 ];
 

@@ -1,6 +1,6 @@
 //! The rules for which globals stay although no code uses them.
 
-use tepui_ir::spv::{BuiltIn, Capability, Decoration, LinkageType, StorageClass};
+use tepui_ir::spv::{self, BuiltIn, Capability, Decoration, LinkageType, StorageClass};
 use tepui_ir::{AnnotationKind, Global, Globals, Module, Op, ResultKind, Type};
 
 use crate::GlobalOptions;
@@ -46,6 +46,7 @@ impl<'a> Roots<'a> {
             _ if is_variable(globals, global) => self.is_unlinked || self.is_queried(global),
             (Op::DebugInlinedAt, _) => false,
             (Op::String, _) | (_, ResultKind::None) => true,
+            (Op::ExtInstImport, _) => self.names_debug_revision(global),
             (_, ResultKind::Untyped) => false,
             // Debug records, and other instructions that are only there to be read.
             _ if globals.ty(global) == Type::VOID => true,
@@ -95,6 +96,14 @@ impl<'a> Roots<'a> {
                     && globals.decoration(variable, Decoration::Binding).is_some()
             }
         }
+    }
+
+    /// Whether `import` says which revision the debug records follow. They do not refer to it.
+    fn names_debug_revision(&self, import: Global) -> bool {
+        let globals = self.module.globals();
+        let name = spv::unpack_text(globals.def(import).literals);
+        name.starts_with("NonSemantic.Shader.DebugInfo.")
+            && globals.iter().any(|global| globals.op(global) == Op::DebugCompilationUnit)
     }
 
     /// Whether `input` makes a fragment shader run once for each sample.

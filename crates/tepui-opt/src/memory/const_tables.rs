@@ -12,7 +12,6 @@
 //! Equal tables of one function become one.
 
 use rustc_hash::FxHashMap;
-use tepui_dataflow::Address;
 use tepui_ir::eval::Datum;
 use tepui_ir::{Def, Editor, Error, Func, Globals, Inst, Module, Op, Type, Value, View};
 use tepui_pass::{Context, Pass};
@@ -104,7 +103,7 @@ fn apply(function: &mut Editor<'_>, usage: &Usage, contents: Value) {
     function.remove_all(&usage.writes);
     for &load in &usage.reads {
         if function.op(load) == Op::Load
-            && let Some(path) = literal_path(function.view(), function.operands(load)[0])
+            && let Some(path) = locals::constant_path(function.view(), function.operands(load)[0])
             && let Some(part) = part_of(function.globals_mut(), contents, &path)
         {
             function.replace(load, part);
@@ -114,14 +113,6 @@ fn apply(function: &mut Editor<'_>, usage: &Usage, contents: Value) {
 
 fn part_of(globals: &mut Globals, constant: Value, path: &[u32]) -> Option<Value> {
     path.iter().try_fold(constant, |whole, &index| globals.constant_member(whole, index))
-}
-
-/// The way from its variable to what `pointer` points to, if that is constant.
-fn literal_path(function: View<'_>, pointer: Value) -> Option<Short<u32>> {
-    let address = Address::of(function, pointer)?;
-    let (ty, indices) = (locals::pointee(function, address.root()), address.path()?);
-    let (path, _) = locals::literal_path(function.globals(), ty, indices);
-    (path.len() == indices.len()).then_some(path)
 }
 
 /// The constants that are put into a variable, each with its place.
@@ -143,7 +134,7 @@ impl Filling {
         usage.writes.iter().try_for_each(|&store| {
             let (pointer, value) = (function.operands(store)[0], function.operands(store)[1]);
             value.as_global().filter(|_| function.op(store) == Op::Store)?;
-            self.parts.push((literal_path(function, pointer)?, value));
+            self.parts.push((locals::constant_path(function, pointer)?, value));
             Some(())
         })
     }

@@ -1,6 +1,7 @@
 //! What a function does with its local variables, and edits that the memory passes share.
 
 use smallvec::SmallVec;
+use tepui_dataflow::Address;
 use tepui_ir::spv::{Capability, Decoration, MemoryAccess, StorageClass};
 use tepui_ir::{
     Annotation, Def, Editor, Flags, Globals, Inst, Op, Props, Scalar, Type, TypeKind, Use, Value,
@@ -92,6 +93,14 @@ pub(super) fn literal_path(
         Some(index)
     };
     (indices.iter().map_while(step).collect(), ty)
+}
+
+/// The way from its root to what `pointer` points to, if all of it can be literals.
+pub(super) fn constant_path(function: View<'_>, pointer: Value) -> Option<Short<u32>> {
+    let address = Address::of(function, pointer)?;
+    let (ty, indices) = (pointee(function, address.root()), address.path()?);
+    let (path, _) = literal_path(function.globals(), ty, indices);
+    (path.len() == indices.len()).then_some(path)
 }
 
 /// The part of `composite` at `path`, worked out before `position` unless it is at hand.

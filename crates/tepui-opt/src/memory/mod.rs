@@ -6,6 +6,7 @@ mod dead_stores;
 mod debug;
 mod forward_stores;
 mod locals;
+mod merge_loads;
 mod private_to_local;
 mod privates;
 mod reaching;
@@ -54,5 +55,10 @@ pub(crate) const PASSES: &[PassInfo] = &[
         name: "dead-stores",
         summary: "Remove stores that are overwritten, never read or change nothing",
         build: |_| Pipeline::new().each_function(dead_stores::DeadStores),
+    },
+    PassInfo {
+        name: "merge-loads",
+        summary: "Load an input vector, or for size a uniform block, once instead of part by part",
+        build: |options| Pipeline::new().each_function(merge_loads::MergeLoads(options.level)),
     },
 ];

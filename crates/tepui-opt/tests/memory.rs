@@ -1,7 +1,7 @@
-//! The rules for dead globals, each both ways, and specialization.
+//! The passes on memory and globals that take options.
 
 use tepui_ir::{Error, Module, text};
-use tepui_opt::{GlobalOptions, Options, SpecValue};
+use tepui_opt::{GlobalOptions, Level, Options, SpecValue};
 
 fn run(passes: &[&str], source: &str, set: impl Fn(&mut GlobalOptions)) -> Result<Module, Error> {
     let (mut module, mut options) = (text::parse(source).unwrap(), Options::default());
@@ -87,6 +87,48 @@ fn each_option_preserves_its_own_kind() {
     assert_eq!(kept(SHADER, |options| options.preserve_bindings = true), ["bound", "located"]);
     assert_eq!(kept(SHADER, |options| options.preserve_interface = true), ["input"]);
     assert_eq!(kept(SHADER, |options| options.preserve_spec_constants = true), ["gain"]);
+}
+
+#[test]
+fn members_stay_for_reflection() {
+    let source = SHADER.replace("f32 #[Block]", "f32, f32 #[Block, 0: Offset(0), 1: Offset(4)]");
+    let has_both = |set: fn(&mut GlobalOptions)| {
+        text::print(&run(&["dead-members"], &source, set).unwrap()).contains("Offset(4)")
+    };
+    assert!(!has_both(|_| {}));
+    assert!(has_both(|options| options.preserve_bindings = true));
+    assert!(has_both(|options| options.unlinked = true));
+}
+
+#[test]
+fn blocks_are_loaded_whole_only_for_size_and_only_if_all_is_read() {
+    let source = "tir 1
+        @Pair = TypeStruct u32, u32 #[Block]
+        @all: ptr<PushConstant, @Pair> = Variable PushConstant
+        @half: ptr<PushConstant, @Pair> = Variable PushConstant
+        @guarded: ptr<Uniform, @Pair> = Variable Uniform
+        fn @f(%c: bool) {
+          %0: ptr<PushConstant, u32> = AccessChain @all, 0u32
+          %1: ptr<PushConstant, u32> = AccessChain @all, 1u32
+          %2: ptr<PushConstant, u32> = AccessChain @half, 1u32
+          %3: ptr<Uniform, u32> = AccessChain @guarded, 0u32
+          %4: ptr<Uniform, u32> = AccessChain @guarded, 1u32
+          %5: u32 = Load %0
+          %6: u32 = Load %1
+          %7: u32 = Load %2
+          if %c { %8: u32 = Load %3 }
+          if %c { %9: u32 = Load %4 }
+          return
+        }";
+    let loaded_whole = |level| {
+        let (mut module, mut options) = (text::parse(source).unwrap(), Options::default());
+        options.level = level;
+        tepui_opt::pass("merge-loads", &options).unwrap().run(&mut module).unwrap();
+        let text = text::print(&module);
+        ["Load @all", "Load @half", "Load @guarded"].map(|load| text.contains(load))
+    };
+    assert_eq!(loaded_whole(Level::Speed), [false; 3]);
+    assert_eq!(loaded_whole(Level::Size), [true, false, false]);
 }
 
 const KERNEL: &str = r#"tir 1

@@ -1,0 +1,147 @@
+//! Loads an input vector or a block of uniforms once, instead of part by part.
+//!
+//! ```text
+//! a = load(&id.x)                       all = load(id)
+//! b = load(&id.y)               =>      a = extract(all, x)
+//!                                       b = extract(all, y)
+//! ```
+//!
+//! Only memory that never changes is loaded early. Blocks are merged only for size, and only if
+//! they hold no array and every member is read, so that nothing is touched that was not before.
+
+use tepui_dataflow::Address;
+use tepui_dominance::Dominance;
+use tepui_ir::spv::StorageClass;
+use tepui_ir::{Block, Def, Editor, Error, Flags, Global, Inst, Op, Type, TypeKind, View};
+use tepui_pass::{Context, FunctionPass};
+
+use super::locals::{self, Short};
+use crate::Level;
+
+pub(crate) struct MergeLoads(pub(crate) Level);
+
+/// A load from a constant place in a global variable.
+struct Load {
+    variable: Global,
+    inst: Inst,
+    path: Short<u32>,
+}
+
+impl FunctionPass for MergeLoads {
+    fn name(&self) -> &str {
+        "merge-loads"
+    }
+
+    fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
+        let view = function.view();
+        let insts = || view.blocks().flat_map(|block| view.function().insts(block));
+        let is_partial =
+            |inst: Inst| view.op(inst) == Op::Load && view.operands(inst)[0].as_inst().is_some();
+        if !insts().any(|inst| is_partial(inst) && self.variable(view, inst).is_some()) {
+            return Ok(());
+        }
+        let reachable = view.reachable();
+        let loads = insts().filter(|&inst| reachable[view.block_of(inst)]);
+        let mut loads: Vec<Load> = loads.filter_map(|inst| self.load(view, inst)).collect();
+        loads.sort_by_key(|load| load.variable);
+        for loads in loads.chunk_by(|a, b| a.variable == b.variable) {
+            if self.pays(function.view(), loads)
+                && let Some(position) = position(function.view(), loads, context)
+            {
+                merge(function, loads, position);
+            }
+        }
+        Ok(())
+    }
+
+    fn is_idempotent(&self) -> bool {
+        true
+    }
+}
+
+impl MergeLoads {
+    /// The variable that `load` reads from, if it is of a kind that is merged.
+    fn variable(&self, function: View<'_>, load: Inst) -> Option<Global> {
+        let variable = function.root(function.operands(load)[0]).as_global()?;
+        let (globals, ty) = (function.globals(), function.ty(variable));
+        let is_merged = match (globals.storage_class(ty)?, globals.kind(globals.pointee(ty)?)) {
+            (StorageClass::Input, TypeKind::Vector { .. }) => true,
+            (StorageClass::PushConstant | StorageClass::Uniform, TypeKind::Struct { .. }) => {
+                self.0 == Level::Size
+            }
+            _ => false,
+        };
+        is_merged.then_some(variable)
+    }
+
+    fn load(&self, function: View<'_>, inst: Inst) -> Option<Load> {
+        (function.op(inst) == Op::Load).then_some(())?;
+        let variable = self.variable(function, inst)?;
+        let path = locals::constant_path(function, function.operands(inst)[0])?;
+        locals::is_plain(function, inst).then_some(Load { variable, inst, path })
+    }
+
+    fn pays(&self, function: View<'_>, loads: &[Load]) -> bool {
+        let (globals, variable) = (function.globals(), loads[0].variable);
+        let ty = locals::pointee(function, variable);
+        let is_flat = |ty: Type| {
+            let element =
+                std::iter::successors(Some(ty), |&ty| globals.member(ty, 0)).take(3).last();
+            !locals::is_aggregate(globals, ty)
+                && element.is_some_and(|ty| {
+                    globals.shape(ty).is_some() && locals::has_arithmetic(function, ty)
+                })
+        };
+        let can_load_all = match globals.kind(ty) {
+            TypeKind::Struct { count } => {
+                let mut read: Vec<u32> =
+                    loads.iter().filter_map(|l| l.path.first().copied()).collect();
+                read.sort_unstable();
+                read.dedup();
+                read.len() == count as usize
+                    && (0..count).filter_map(|at| globals.member(ty, at)).all(is_flat)
+            }
+            _ => is_flat(ty),
+        };
+        // A single load saves no instruction, but a pointer type and an index.
+        (loads.len() > 1 || self.0 == Level::Size)
+            && loads.iter().any(|load| !load.path.is_empty())
+            && can_load_all
+            && Address::of(function, variable.into()).is_some_and(|all| all.is_constant(function))
+    }
+}
+
+/// The last place that dominates all `loads`, which are in the order of the text.
+fn position(function: View<'_>, loads: &[Load], context: &mut Context<'_>) -> Option<Inst> {
+    let first = function.block_of(loads[0].inst);
+    if first == function.entry() {
+        return Some(loads[0].inst);
+    }
+    let tree = context.get(Dominance, function);
+    let meet =
+        |above: Block, load: &Load| tree.common_dominator(above, function.block_of(load.inst));
+    let block = loads.iter().try_fold(first, meet)?;
+    // A buffer need not be bound on paths that do not read it.
+    let class = function.globals().storage_class(function.ty(loads[0].variable));
+    match block == first {
+        true => Some(loads[0].inst),
+        false => (class != Some(StorageClass::Uniform)).then(|| function.terminator(block)),
+    }
+}
+
+fn merge(function: &mut Editor<'_>, loads: &[Load], position: Inst) {
+    let variable = loads[0].variable;
+    let ty = locals::pointee(function.view(), variable);
+    let all = function.insert(position, Def::new(Op::Load, ty, &[variable.into()]));
+    let shared =
+        loads.iter().fold(Flags::RELAXED_PRECISION, |all, load| all & function.flags(load.inst));
+    function.set_flags(all, shared);
+    for load in loads {
+        let mut pointer = function.operands(load.inst)[0].as_inst();
+        locals::replace_with_part(function, load.inst, all.into(), &load.path);
+        while let Some(chain) = pointer.filter(|&chain| !function.is_used(chain)) {
+            pointer = function.operands(chain)[0].as_inst();
+            function.remove(chain);
+        }
+    }
+}
