@@ -19,6 +19,8 @@ mod float;
 mod geometry;
 mod integer;
 mod packing;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 

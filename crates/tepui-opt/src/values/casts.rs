@@ -1,6 +1,6 @@
 //! Chains of casts and conversions, and casts that only change signedness.
 
-use tepui_ir::{Class, Def, Flags, Inst, Op, Props, Scalar, TypeRule, Value};
+use tepui_ir::{Class, Def, Flags, Inst, Op, OpSet, Scalar, TypeRule, Value};
 
 use super::policy::{Floats, can_compute, same_integers};
 use super::rewriter::{Changed, Rewriter, Short};
@@ -49,7 +49,7 @@ fn takes_either_sign(code: &Rewriter<'_, '_>, inst: Inst) -> bool {
             | TypeRule::Convert(Class::Int, _)
             | TypeRule::Shift
     );
-    let is_amd = matches!(info.encoding(), Some((tepui_ir::OpSet::AmdMinMax, _)));
+    let is_amd = matches!(info.encoding(), Some((OpSet::AmdMinMax, _)));
     on_integers && !is_amd && !matches!(op, Op::UDiv | Op::UMod | Op::BitReverse)
 }
 
@@ -68,7 +68,6 @@ pub(super) fn ignore_signedness(code: &mut Rewriter<'_, '_>, inst: Inst) -> Opti
     let is_chain = matches!(code.op(inst), Op::AccessChain | Op::InBoundsAccessChain);
     if !is_chain && !takes_either_sign(code, inst)
         || code.flags(inst).contains(Flags::RELAXED_PRECISION)
-        || code.props(inst).contains(Props::CONVERGENT)
     {
         return None;
     }

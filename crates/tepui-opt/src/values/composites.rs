@@ -59,7 +59,9 @@ fn trace(
         let Some(inst) = code.source(whole, user) else { return Some((whole, path)) };
         let def = code.def(inst);
         match (def.op, code.globals().kind(def.ty)) {
-            (_, TypeKind::CooperativeMatrix { .. }) => return Some((whole, path)),
+            (_, TypeKind::CooperativeMatrix { .. } | TypeKind::Opaque) => {
+                return Some((whole, path));
+            }
             (Op::CompositeInsert, _) if path.starts_with(def.literals) => {
                 path.drain(..def.literals.len());
                 whole = def.operands[0];
@@ -128,11 +130,14 @@ fn narrow_choice(code: &mut Rewriter<'_, '_>, extract: Inst) -> Option<Changed> 
         let (part, path) = trace(code, extract, *arm, Short::from_slice(code.literals(extract)))?;
         *arm = Some(part).filter(|_| path.is_empty() && code.ty(part) == ty)?;
     }
-    code.replace(extract, choice.into());
-    code.change(choice, Def::new(op, ty, &operands));
-    // It stands earlier than the sweep has got.
-    code.touched.clear();
-    Some(Changed)
+    if op == Op::Select {
+        return code.change(extract, Def::new(op, ty, &operands));
+    }
+    let (block, flags) = (code.block_of(choice), code.flags(choice));
+    let phi = code.add_open_phi(block, ty);
+    code.rewrite(phi, Def::new(op, ty, &operands));
+    code.set_flags(phi, flags);
+    code.forward(extract, phi.into())
 }
 
 /// Simplifies the construct or insert that gives a matrix, an array or a struct.

@@ -9,7 +9,7 @@
 //!
 //! Demand flows backwards, also around loops, as a bit for each component or top-level member.
 
-use tepui_ir::{Editor, Error, Inst, Op, Props, Table, TypeKind, View};
+use tepui_ir::{Editor, Error, Flags, Inst, Op, Props, Table, TypeKind, View};
 use tepui_pass::{Context, FunctionPass};
 
 use super::policy::can_compute;
@@ -40,8 +40,7 @@ impl FunctionPass for DeadComponents {
                 dead.push(inst);
             } else if let (Op::CompositeInsert, &[_, whole]) = (def.op, def.operands)
                 && demand[inst] & member(function.view(), inst, def.literals[0]) == 0
-                && function.flags(inst).without(tepui_ir::Flags::RELAXED_PRECISION)
-                    == Default::default()
+                && function.flags(inst).without(Flags::RELAXED_PRECISION) == Flags::NONE
             {
                 function.replace(inst, whole);
             }
@@ -82,7 +81,7 @@ fn may_be_read_in_part(function: View<'_>, inst: Inst) -> bool {
 fn member(function: View<'_>, inst: Inst, index: u32) -> Mask {
     match function.globals().kind(function.ty(inst)) {
         // Which element an index means is up to the device.
-        TypeKind::CooperativeMatrix { .. } => ALL,
+        TypeKind::CooperativeMatrix { .. } | TypeKind::Opaque => ALL,
         _ => bit(index),
     }
 }
@@ -126,7 +125,7 @@ fn of_operand(function: View<'_>, inst: Inst, index: usize, wanted: Mask) -> Mas
         Op::Phi | Op::CopyObject => wanted,
         Op::Select if index > 0 => wanted,
         Op::CompositeExtract => def.literals.first().map_or(ALL, |&at| bit(at)),
-        _ if matches!(kind, TypeKind::CooperativeMatrix { .. }) => ALL,
+        _ if matches!(kind, TypeKind::CooperativeMatrix { .. } | TypeKind::Opaque) => ALL,
         Op::CompositeInsert if index == 0 => all_if(wanted & bit(def.literals[0]) != 0),
         Op::CompositeInsert => match *def.literals {
             [at] if at < Mask::BITS - 1 => wanted & !bit(at) & members(function, inst),

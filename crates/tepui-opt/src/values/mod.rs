@@ -1,6 +1,7 @@
 //! Passes on values.
 
 mod casts;
+mod combine;
 mod composites;
 mod dead_components;
 mod fold;
@@ -32,6 +33,11 @@ pub(crate) const PASSES: &[PassInfo] = &[
         name: "dead-components",
         summary: "remove what computes only components and members that nothing reads",
         build: |_| Pipeline::new().each_function(dead_components::DeadComponents),
+    },
+    PassInfo {
+        name: "combine",
+        summary: "fuse multiplies and adds, rebuild vector ops, and fit loads to what is read",
+        build: |options| Pipeline::new().each_function(combine::Combine(options.values.clone())),
     },
 ];
 

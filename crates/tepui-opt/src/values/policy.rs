@@ -2,8 +2,8 @@
 
 use std::cell::OnceCell;
 
-use tepui_ir::spv::{Capability, Decoration};
-use tepui_ir::{AnnotationKind, Globals, Op, Scalar, Type, View};
+use tepui_ir::spv::Capability;
+use tepui_ir::{Globals, Op, Scalar, Type, View};
 
 use crate::ValueOptions;
 
@@ -51,18 +51,10 @@ impl<'a> Policy<'a> {
                 });
             // An invariant output must come out the same in another shader, where other uses of
             // its inputs would let other rules apply.
-            let is_strict = self.options.strict_float || has_invariant(function.globals());
+            let is_strict = self.options.strict_float || function.globals().has_invariant();
             limits.fold(if is_strict { Floats::Exact } else { Floats::Fast }, Floats::min)
         })
     }
-}
-
-fn has_invariant(globals: &Globals) -> bool {
-    let invariant = AnnotationKind::Decoration(Decoration::Invariant);
-    let lists = globals.iter().map(|global| globals.annotations(global));
-    lists
-        .filter(|&list| globals.is_decorated(list))
-        .any(|list| globals.entries(list).any(|entry| entry.kind == invariant))
 }
 
 /// Whether the module may have constants of `ty`, and compute with it. Narrow numbers may be there

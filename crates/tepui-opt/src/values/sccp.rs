@@ -95,7 +95,7 @@ struct Solver<'a, 'f> {
     facts: Table<Inst, Fact>,
     is_reached: Table<Block, bool>,
     taken: FxHashSet<(Block, Block)>,
-    /// Edges newly taken, and instructions whose users have yet to hear of their fact.
+    /// Edges newly taken, and former constants whose users have yet to hear that they vary.
     edges: Vec<(Block, Block)>,
     changed: Vec<Inst>,
     /// What was a constant at some time.
@@ -113,7 +113,9 @@ impl Solver<'_, '_> {
                 for used in uses.drain(..) {
                     let block = self.code.block_of(used.user);
                     if self.code.op(used.user) != Op::Phi {
-                        self.is_reached[block].then(|| self.visit(used.user));
+                        if self.is_reached[block] {
+                            self.visit(used.user);
+                        }
                     } else if self.taken.contains(&(self.code.use_block(used), block)) {
                         self.lower(used.user, self.facts[inst]);
                     }
@@ -151,11 +153,11 @@ impl Solver<'_, '_> {
 
     fn lower(&mut self, inst: Inst, fact: Fact) {
         let fact = self.facts[inst].meet(fact);
-        if std::mem::replace(&mut self.facts[inst], fact) != fact {
-            self.changed.push(inst);
-            if fact != Fact::Varying {
-                self.constants.push(inst);
-            }
+        // Code is reached in dominance order, so no user has yet seen a value that was unseen.
+        match (std::mem::replace(&mut self.facts[inst], fact), fact) {
+            (Fact::Unseen, Fact::Constant(_)) => self.constants.push(inst),
+            (Fact::Constant(_), Fact::Varying) => self.changed.push(inst),
+            _ => {}
         }
     }
 

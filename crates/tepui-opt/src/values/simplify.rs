@@ -14,7 +14,7 @@
 
 use smallvec::SmallVec;
 use tepui_dominance::{Dominance, DominatorTree};
-use tepui_ir::{Block, Editor, Error, Form, Inst, Op, Props, Value};
+use tepui_ir::{Block, Editor, Error, Form, Inst, Op, Props, TypeKind, Value};
 use tepui_pass::{Context, FunctionPass};
 
 use super::fold::fold;
@@ -119,9 +119,9 @@ fn improve(code: &mut Rewriter<'_, '_>, inst: Inst, last_resort: Step) -> Option
         Op::AccessChain | Op::InBoundsAccessChain => composites::access_chain(code, inst),
         Op::CompositeExtract => composites::extract(code, inst),
         Op::CompositeConstruct | Op::CompositeInsert | Op::VectorShuffle => {
-            match code.globals().shape(code.ty(inst)) {
-                Some(_) => vectors::rebuild(code, inst),
-                None => composites::rebuild(code, inst),
+            match code.globals().kind(code.ty(inst)) {
+                TypeKind::Vector { .. } => vectors::rebuild(code, inst),
+                _ => composites::rebuild(code, inst),
             }
         }
         Op::VectorExtractDynamic | Op::VectorInsertDynamic => vectors::fix_index(code, inst),

@@ -11,6 +11,8 @@ use super::rewriter::{Changed, Rewriter, Short};
 
 /// How many instructions a component is traced through.
 const MAX_CHAIN: usize = 12;
+/// Longer vectors are left alone, since the work grows with the square of their length.
+const MAX_COMPONENTS: u32 = 16;
 
 /// Where a component comes from. A scalar that is extracted from a vector has both.
 #[derive(Clone, Copy)]
@@ -21,7 +23,8 @@ struct Lane {
 
 /// Simplifies the construct, insert or shuffle that gives a vector.
 pub(super) fn rebuild(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
-    let count = code.globals().member_count(code.ty(inst))?;
+    let (_, count) =
+        code.globals().shape(code.ty(inst)).filter(|shape| shape.1 <= MAX_COMPONENTS)?;
     // Tracing all the way may find too many sources where a step or two finds few enough.
     for depth in [MAX_CHAIN, 2, 1] {
         let lanes: Short<Lane> =

@@ -2,6 +2,8 @@
 
 mod apply;
 mod parse;
+#[cfg(test)]
+mod tests;
 
 use std::sync::LazyLock;
 

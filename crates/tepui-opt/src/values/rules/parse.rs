@@ -92,7 +92,10 @@ impl<'a> Parser<'a> {
             let slots = head.built_in().and_then(Op::builtin).map(|info| info.slots());
             return match slots.is_none_or(|slots| takes(slots, operands.len())) {
                 true => Ok(Term::Apply(Application { head, must_die, operands })),
-                false => Err(format!("`{word}` does not take just {} operands", operands.len())),
+                false => Err(format!(
+                    "`{word}` cannot have {} operand(s) and no literals",
+                    operands.len()
+                )),
             };
         }
         Ok(match word {

@@ -1,0 +1,60 @@
+//! `combine`: packs simple code into fewer instructions.
+//!
+//! ```text
+//! %x = FMul %a, 2.0
+//! %y = FMul %b, 3.0                      %p = CompositeConstruct %a, %b
+//! %v = CompositeConstruct %x, %y    =>   %r = Fma %p, (2.0, 3.0), %w
+//! %r = FAdd %v, %w
+//! ```
+//!
+//! These forms hide things from other passes, so this one runs last. It also does all that
+//! `simplify` does.
+
+mod loads;
+mod matrices;
+mod spec_ops;
+mod vectorize;
+
+use std::sync::LazyLock;
+
+use tepui_ir::{Editor, Error, Inst, Op};
+use tepui_pass::{Context, FunctionPass};
+
+use super::policy::Policy;
+use super::rewriter::{Changed, Rewriter};
+use super::rules::RuleSet;
+use super::simplify;
+use crate::ValueOptions;
+
+static RULES: LazyLock<RuleSet> =
+    LazyLock::new(|| RuleSet::of(include_str!("../rules/combine.rules")));
+
+pub(crate) struct Combine(pub(super) ValueOptions);
+
+impl FunctionPass for Combine {
+    fn name(&self) -> &str {
+        "combine"
+    }
+
+    fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
+        let mut code = Rewriter::new(function, Policy::new(&self.0));
+        loads::widen(&mut code, context);
+        simplify::run(&mut code, context, combine);
+        Ok(())
+    }
+}
+
+fn combine(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
+    let by_op = match code.op(inst) {
+        Op::CompositeExtract => loads::narrow(code, inst),
+        Op::CompositeConstruct => vectorize::lanewise(code, inst)
+            .or_else(|| matrices::row(code, inst))
+            .or_else(|| matrices::scale(code, inst))
+            .or_else(|| vectorize::extracts(code, inst)),
+        _ => None,
+    };
+    by_op
+        .or_else(|| RULES.apply(code, inst))
+        .or_else(|| vectorize::scale(code, inst))
+        .or_else(|| spec_ops::hoist(code, inst))
+}

@@ -1,0 +1,297 @@
+//! Every built-in rule, applied to code made from its pattern and evaluated before and after.
+
+use fastrand::Rng;
+use rustc_hash::FxHashMap;
+use tepui_ir::eval::{Datum, EvalError, evaluate};
+use tepui_ir::spv::Capability;
+use tepui_ir::{
+    Builder, Class, Func, Globals, Header, Module, Scalar, Type, TypeRule, Value, View,
+};
+
+use super::*;
+use crate::ValueOptions;
+use crate::values::policy::Policy;
+
+const BUILT_IN_TEXT: [&str; 2] = [include_str!("simplify.rules"), include_str!("combine.rules")];
+const WIDTHS: [(u8, u8); 4] = [(8, 16), (16, 16), (32, 32), (64, 64)];
+
+/// Picks types and values for one instance of a pattern.
+struct Instance<'a> {
+    rng: &'a mut Rng,
+    widths: (u8, u8),
+    /// Whether floats are to be small multiples of a quarter, on which rounding hardly tells.
+    is_tame: bool,
+    variables: FxHashMap<usize, Value>,
+    made: Vec<(Term, Value)>,
+}
+
+impl Instance<'_> {
+    fn bits(&mut self, scalar: Scalar) -> u64 {
+        let (mask, rng) = (scalar.mask(), &mut *self.rng);
+        let float = |value: f64| Datum::float(scalar, value).bits().unwrap();
+        let edges = [0.0, -0.0, 1.0, -1.0, 0.5, 2.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+        mask & match (scalar.class(), rng.u8(..5)) {
+            (Class::Float, _) if self.is_tame => float(f64::from(rng.i8(-12..=12)) / 4.0),
+            (Class::Float, 0..=2) => float(edges[rng.usize(..edges.len())]),
+            (_, 0) => [0, 1, mask, mask / 2, mask / 2 + 1][rng.usize(..5)],
+            (_, 1) => 1 << rng.u32(..scalar.bits()),
+            (_, 2) => rng.u64(..4),
+            (_, 3) => rng.u64(..u64::from(scalar.bits())),
+            _ => rng.u64(..),
+        }
+    }
+
+    fn datum(&mut self, (scalar, count): (Scalar, u32)) -> Datum {
+        let (first, is_splat) = (self.bits(scalar), self.rng.u8(..4) > 0);
+        let bits = (0..count).map(|_| Some(if is_splat { first } else { self.bits(scalar) }));
+        Datum::from_components(scalar, bits).unwrap()
+    }
+
+    fn argument(&mut self, globals: &Globals, ty: Type) -> Datum {
+        let shape = column_shape(globals, ty);
+        match globals.shape(ty) {
+            Some(_) => self.datum(shape),
+            None => Datum::from_members((0..shape.1).map(|_| self.datum(shape))),
+        }
+    }
+
+    fn ty(&mut self, b: &mut Builder<'_>, class: Class, count: u32, signed: bool) -> Type {
+        let element = b.globals_mut().scalar_type(match class {
+            Class::Int => Scalar::Int { bits: self.widths.0, signed },
+            Class::Float => Scalar::Float { bits: self.widths.1 },
+            _ => Scalar::Bool,
+        });
+        b.globals_mut().vector_type(element, count)
+    }
+
+    /// Code that `term` matches.
+    fn emit(&mut self, b: &mut Builder<'_>, term: &Term, ty: Type) -> Value {
+        let shape @ (scalar, count) = column_shape(b.globals(), ty);
+        let application = match *term {
+            Term::Variable(at) | Term::Constant(at) if self.variables.contains_key(&at) => {
+                return self.variables[&at];
+            }
+            Term::Variable(at) => {
+                return *self.variables.entry(at).or_insert(b.add_param(ty).into());
+            }
+            Term::Constant(at) => {
+                let constant = self.datum(shape).to_constant(b.globals_mut(), ty).unwrap();
+                return *self.variables.entry(at).or_insert(constant);
+            }
+            Term::Number(n) => {
+                return b.globals_mut().constant(ty, apply::encode(n, scalar).unwrap_or(0));
+            }
+            Term::Width => return b.globals_mut().constant(ty, scalar.bits().into()),
+            Term::Apply(ref application) => application,
+        };
+        if let Some((_, value)) = self.made.iter().find(|made| made.0 == *term) {
+            return *value;
+        }
+        let op = application.head.built_in().unwrap();
+        let mut operands = Vec::new();
+        for (at, operand) in application.operands.iter().enumerate() {
+            let signed = self.rng.u8(..8) == 0;
+            let ty = match (op, op.builtin().unwrap().rule(), at) {
+                (Op::Select, _, 0) => self.ty(b, Class::Bool, count, false),
+                (Op::VectorTimesScalar, _, 1) => self.ty(b, Class::Float, 1, false),
+                (Op::MatrixTimesVector, _, 0) | (Op::VectorTimesMatrix, _, 1) => {
+                    b.globals_mut().matrix_type(ty, count)
+                }
+                (Op::Dot | Op::Length, ..) => self.ty(b, Class::Float, 3, false),
+                (Op::UDiv | Op::UMod | Op::BitReverse, ..) => ty,
+                (_, TypeRule::Shift, 1) if signed => {
+                    let element = b.globals_mut().scalar_type(Scalar::U32);
+                    b.globals_mut().vector_type(element, count)
+                }
+                (
+                    _,
+                    TypeRule::Same(class) | TypeRule::Test(class) | TypeRule::Convert(class, _),
+                    _,
+                ) => self.ty(b, class, count, signed),
+                _ => ty,
+            };
+            operands.push(self.emit(b, operand, ty));
+        }
+        let value = b.emit(op, ty, &operands);
+        self.made.push((term.clone(), value));
+        value
+    }
+
+    /// A function that returns what `rule` matches, unless the types picked do not fit.
+    fn module(&mut self, rule: &Rule) -> Option<(Module, Func)> {
+        let mut header = Header::default();
+        header.capabilities.extend([Capability::Int8, Capability::Int16, Capability::Int64]);
+        header.capabilities.extend([Capability::Float16, Capability::Float64]);
+        let mut module = Module::new(header);
+        let func = module.add_function(&[], Type::VOID);
+        let mut b = module.edit(func).into_builder();
+        let class = match rule.pattern.head.built_in()?.builtin()?.rule() {
+            TypeRule::Same(class) | TypeRule::Convert(_, class) => class,
+            TypeRule::Test(_) => Class::Bool,
+            TypeRule::Shift => Class::Int,
+            _ => [Class::Bool, Class::Int, Class::Float][self.rng.usize(..3)],
+        };
+        let (count, signed) = (self.rng.u32(1..=2), self.rng.u8(..8) == 0);
+        let ty = self.ty(&mut b, class, count, signed);
+        let is_matrix = rule.pattern.head == Head::BuiltIn(Op::Transpose);
+        let ty = if is_matrix { b.globals_mut().matrix_type(ty, count) } else { ty };
+        let result = self.emit(&mut b, &Term::Apply(rule.pattern.clone()), ty);
+        b.set_returns(ty);
+        b.ret(Some(result));
+        tepui_verify::verify(&module).is_ok().then_some((module, func))
+    }
+}
+
+/// The shape of a scalar, a vector or a matrix's columns.
+fn column_shape(globals: &Globals, ty: Type) -> (Scalar, u32) {
+    globals.shape(ty).or_else(|| globals.shape(globals.member(ty, 0)?)).unwrap()
+}
+
+fn run(function: View<'_>, arguments: &[Datum]) -> Result<Datum, EvalError> {
+    let mut values: FxHashMap<Inst, Datum> =
+        function.params().iter().copied().zip(arguments.iter().cloned()).collect();
+    for inst in function.insts(function.entry()) {
+        let datum = |&value: &Value| match value.as_inst() {
+            Some(inst) => values[&inst].clone(),
+            None => Datum::from_constant(function.globals(), value).unwrap(),
+        };
+        let operands: Vec<Datum> = function.operands(inst).iter().map(datum).collect();
+        if function.op(inst) == Op::Exit {
+            return Ok(operands[0].clone());
+        }
+        values.insert(inst, evaluate(function.globals(), function.def(inst), &operands)?);
+    }
+    unreachable!("a block has a terminator")
+}
+
+/// Whether `after` is one of the values that `before` allows.
+fn agrees(before: &Datum, after: &Datum, is_exact: bool) -> bool {
+    let Some((scalar, _)) = before.shape() else {
+        let mut columns =
+            (0..before.member_count()).filter_map(|at| before.member(at).zip(after.member(at)));
+        return columns.all(|(before, after)| agrees(&before, &after, is_exact));
+    };
+    let float = |bits| Datum::scalar(scalar, bits).to_f64();
+    before.components().zip(after.components()).all(|pair| match pair {
+        (None, _) => true,
+        (_, None) => false,
+        (Some(a), Some(b)) => match float(a).zip(float(b)) {
+            Some((x, y)) if is_exact => a == b || x.is_nan() && y.is_nan(),
+            Some((x, y)) => {
+                let tolerance = if scalar.bits() == 16 { 4e-3 } else { 1e-6 };
+                !x.is_finite() || (x - y).abs() <= tolerance * x.abs().max(1.0)
+            }
+            None => a == b,
+        },
+    })
+}
+
+/// Checks instances of `rule` until enough have been compared at every width.
+fn check(rule: &Rule, rng: &mut Rng) -> Result<(), String> {
+    let options = ValueOptions::default();
+    for widths in WIDTHS {
+        let (mut tries, mut instances) = (0, 0);
+        while instances < 4 {
+            tries += 1;
+            if tries > 20_000 {
+                return Err(format!("it hardly applies at {widths:?} bits"));
+            }
+            let (variables, made) = Default::default();
+            let mut instance = Instance { rng, widths, is_tame: !rule.is_exact, variables, made };
+            let Some((before, func)) = instance.module(rule) else { continue };
+            let (mut after, old) = (before.clone(), before.view(func));
+            let root = old.prev(old.terminator(old.entry())).unwrap();
+            let mut function = after.edit(func);
+            let mut code = Rewriter::new(&mut function, Policy::new(&options));
+            if apply::apply(rule, &mut code, root).is_none() {
+                continue;
+            }
+            let text = || tepui_ir::text::print(&before) + &tepui_ir::text::print(&after);
+            tepui_verify::verify(&after).map_err(|error| format!("{error}\n{}", text()))?;
+            let mut is_compared = false;
+            for _ in 0..if old.params().is_empty() { 1 } else { 12 } {
+                let types = old.params().iter().map(|&param| old.ty(param));
+                let arguments: Vec<Datum> =
+                    types.map(|ty| instance.argument(old.globals(), ty)).collect();
+                let expected = match run(old, &arguments) {
+                    Err(EvalError::NoModel) => return Err(format!("no model\n{}", text())),
+                    Err(_) => continue,
+                    Ok(expected) => expected,
+                };
+                let found = run(after.view(func), &arguments);
+                if !found.as_ref().is_ok_and(|found| agrees(&expected, found, rule.is_exact)) {
+                    return Err(format!("{arguments:?}: {expected:?}, then {found:?}\n{}", text()));
+                }
+                is_compared = true;
+            }
+            instances += usize::from(is_compared);
+        }
+    }
+    Ok(())
+}
+
+fn each_built_in(mut check: impl FnMut(&Rule) -> Result<(), String>) {
+    let mut failures = Vec::new();
+    let rules = BUILT_IN_TEXT.into_iter().flat_map(|text| parse::rules(text).unwrap());
+    for rule in rules {
+        failures.extend(check(&rule).err().map(|cause| format!("{rule:?}: {cause}")));
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+}
+
+/// `TEPUI_SEED` picks other instances.
+#[test]
+fn both_sides_of_every_rule_agree() {
+    let seed = std::env::var("TEPUI_SEED").map_or(1, |seed| seed.parse().unwrap());
+    let mut rng = Rng::with_seed(seed);
+    each_built_in(|rule| check(rule, &mut rng));
+}
+
+#[test]
+fn wrong_rules_are_caught() {
+    for text in [
+        "FAdd(a, 0) => a",
+        "FMul(a, 0) => 0",
+        "FAdd(FMul(a, b), c) ~> Fma(a, c, b)",
+        "SDiv(a, 2) => ShiftRightArithmetic(a, 1)",
+        "SLessThan(IAdd(a, 1), a) => false",
+        "LogicalNot(FOrdLessThan(a, b)) => FOrdGreaterThanEqual(a, b)",
+        "ShiftLeftLogical(ShiftLeftLogical(a, #b), #c) => ShiftLeftLogical(a, IAdd(b, c))",
+    ] {
+        let result = check(&parse::rules(text).unwrap()[0], &mut Rng::with_seed(1));
+        assert!(result.is_err_and(|cause| cause.contains("then")), "{text}");
+    }
+}
+
+#[test]
+fn no_rule_adds_instructions() {
+    fn freed(pattern: &Application) -> usize {
+        let inner = pattern.operands.iter().map(|operand| match operand {
+            Term::Apply(inner) if inner.must_die => freed(inner),
+            _ => 0,
+        });
+        1 + inner.sum::<usize>()
+    }
+    fn constants(term: &Term) -> Vec<usize> {
+        match term {
+            Term::Constant(at) => vec![*at],
+            Term::Apply(inner) => inner.operands.iter().flat_map(constants).collect(),
+            _ => Vec::new(),
+        }
+    }
+    /// None for what is folded.
+    fn added(term: &Term, constants: &[usize]) -> Option<usize> {
+        match term {
+            Term::Variable(at) if !constants.contains(at) => Some(0),
+            Term::Apply(inner) => {
+                let operands = inner.operands.iter().filter_map(|term| added(term, constants));
+                operands.reduce(|a, b| a + b).map(|sum| sum + 1)
+            }
+            _ => None,
+        }
+    }
+    each_built_in(|rule| {
+        let added = added(&rule.replacement, &constants(&Term::Apply(rule.pattern.clone())));
+        (added <= Some(freed(&rule.pattern))).then_some(()).ok_or_else(|| "it grows".into())
+    });
+}
