@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::ValueEnum;
 use clap::builder::PossibleValuesParser;
-use tepui::opt::{InlineMode, SpecValue};
+use tepui::opt::{InlineMode, SpecValue, UnrollOptions};
 use tepui::pass::Pipeline;
 use tepui::{Error, Level, Options};
 
@@ -24,6 +24,18 @@ pub(crate) struct Tuning {
     /// How many instructions inlining may add
     #[arg(long, value_name = "N", help_heading = "Calls and loops")]
     inline_budget: Option<usize>,
+    /// The most trips that a loop without a hint may have to be unrolled; 0 for any number
+    #[arg(long, value_name = "N", help_heading = "Calls and loops")]
+    #[arg(default_value_t = UnrollOptions::default().max_iterations)]
+    max_unroll_iterations: u32,
+    /// How many instructions unrolling may grow a function to, whatever the hints say
+    #[arg(long, value_name = "N", help_heading = "Calls and loops")]
+    #[arg(default_value_t = UnrollOptions::default().budget)]
+    unroll_budget: usize,
+    /// Give innermost loops that stay this many copies of their body
+    #[arg(long, value_name = "N", help_heading = "Calls and loops")]
+    #[arg(default_value_t = UnrollOptions::default().partial_factor)]
+    unroll_factor: u32,
 
     /// Fix the specialization constant with this id
     #[arg(long, value_name = "ID=VALUE", value_parser = parse_spec, help_heading = "Values")]
@@ -31,6 +43,9 @@ pub(crate) struct Tuning {
     /// Fix all other specialization constants at their defaults
     #[arg(long, help_heading = "Values")]
     freeze_spec_const: bool,
+    /// Leave out the rewrites that Vulkan allows but that may change a float's bits
+    #[arg(long, help_heading = "Values")]
+    strict_float: bool,
 
     /// Keep all functions and globals, since another module may use them
     #[arg(long, help_heading = "What stays")]
@@ -106,6 +121,10 @@ impl Tuning {
             InlineName::All => InlineMode::All,
         };
         options.inline.budget = self.inline_budget;
+        options.unroll.max_iterations = self.max_unroll_iterations;
+        options.unroll.budget = self.unroll_budget;
+        options.unroll.partial_factor = self.unroll_factor;
+        options.values.strict_float = self.strict_float;
         options.globals.spec_values = self.spec.iter().cloned().collect();
         options.globals.freeze_spec_constants = self.freeze_spec_const;
         options.globals.unlinked = self.unlinked;

@@ -1,6 +1,7 @@
 //! The standard pipelines.
 
-use tepui_pass::Pipeline;
+use tepui_ir::{Editor, Error, Form};
+use tepui_pass::{Context, FunctionPass, Pipeline};
 
 use crate::{Level, Options, pass};
 
@@ -44,9 +45,28 @@ pub fn pipeline(options: &Options) -> Pipeline {
         "unroll",
     ];
     start
+        .each_function(LeaveForm)
         .then(&sequence(&["inline", "private-to-local"], options))
         .then(&cleanup)
         .then(&sequence(&["optimize-calls", "summarize-calls"], options))
         .repeat(&sequence(&improve, options).then(&cleanup))
-        .then(&sequence(&["combine", "dead-globals"], options))
+        .then(&sequence(
+            if options.level == Level::Size { &["dead-members"] } else { &[] },
+            options,
+        ))
+        .then(&sequence(&["merge-loads", "combine", "dead-globals"], options))
+}
+
+/// Lets the phis go that only keep a function loop-closed.
+struct LeaveForm;
+
+impl FunctionPass for LeaveForm {
+    fn name(&self) -> &str {
+        "leave-form"
+    }
+
+    fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
+        function.set_form(Form::Plain);
+        Ok(())
+    }
 }
