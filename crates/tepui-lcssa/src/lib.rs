@@ -47,6 +47,9 @@ use carrier::Carrier;
 
 /// Puts `function` into `form`, and records that it is. A second run changes nothing.
 pub fn close(function: &mut Editor<'_>, form: Form) {
+    if form == Form::Plain {
+        return function.set_form(form);
+    }
     let forest = Forest::new(function);
     // Users come first, since a pointer that is computed again makes its operands escape.
     for (inst, innermost) in candidates(function.view(), &forest, form).into_iter().rev() {
@@ -118,7 +121,7 @@ pub fn is_closing(function: &Function, forest: &Forest, phi: Inst) -> bool {
 
 /// The values that `form` wants closed, in order, each with the innermost loop that it applies to.
 fn candidates(function: View<'_>, forest: &Forest, form: Form) -> Vec<(Inst, Construct)> {
-    if form == Form::Plain || forest.is_empty() {
+    if forest.is_empty() {
         return Vec::new();
     }
     let invariance = (form == Form::LoopClosedVariants).then(|| Invariance::new(function, forest));

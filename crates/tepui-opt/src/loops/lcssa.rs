@@ -1,4 +1,5 @@
 //! `lcssa` and `lcssa-variants`: put a function into loop-closed form, as [`tepui_lcssa`] shows.
+//! `leave-lcssa` ends the form, so that `remove-phis` takes the closing phis too.
 
 use tepui_ir::{Editor, Error, Form};
 use tepui_pass::{Context, FunctionPass};
@@ -7,7 +8,11 @@ pub(crate) struct Lcssa(pub(super) Form);
 
 impl FunctionPass for Lcssa {
     fn name(&self) -> &str {
-        if self.0 == Form::LoopClosed { "lcssa" } else { "lcssa-variants" }
+        match self.0 {
+            Form::LoopClosed => "lcssa",
+            Form::LoopClosedVariants => "lcssa-variants",
+            _ => "leave-lcssa",
+        }
     }
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
