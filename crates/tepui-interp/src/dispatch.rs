@@ -1,0 +1,82 @@
+//! What a shader is run on.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use crate::memory::{FIRST_BUFFER, Pointer};
+
+/// Where a buffer is bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub struct Binding {
+    /// The descriptor set.
+    pub set: u32,
+    /// The binding within the set.
+    pub binding: u32,
+    /// The position in an array of buffers; otherwise 0.
+    pub element: u32,
+}
+
+impl Binding {
+    /// The only buffer at a binding, or the first of an array.
+    pub const fn new(set: u32, binding: u32) -> Self {
+        Self { set, binding, element: 0 }
+    }
+
+    /// Another buffer of the same array.
+    #[must_use]
+    pub const fn with_element(self, element: u32) -> Self {
+        Self { element, ..self }
+    }
+}
+
+impl fmt::Display for Binding {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}", self.set, self.binding)?;
+        if self.element == 0 { Ok(()) } else { write!(out, ":{}", self.element) }
+    }
+}
+
+/// The inputs of a run, and afterwards its outputs. Start from the default, and set fields.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Dispatch {
+    /// The name of the entry point. It may be left out if the module has one for compute.
+    pub entry_point: Option<String>,
+    /// How many workgroups run, along each axis. The default is one.
+    pub groups: [u32; 3],
+    /// A power of two up to 128. The default is 32.
+    pub subgroup_size: u32,
+    /// The bits of specialization constants, by id. Others keep their defaults.
+    pub specialization: BTreeMap<u32, u64>,
+    /// The bytes of the push constants.
+    pub push_constants: Vec<u8>,
+    /// The bytes of storage and uniform buffers. Those that no step uses may be left out.
+    pub buffers: BTreeMap<Binding, Vec<u8>>,
+    /// How many instructions may run, over all invocations. One that moves a large value counts
+    /// for more. The default is a billion.
+    pub fuel: u64,
+}
+
+impl Default for Dispatch {
+    fn default() -> Self {
+        Self {
+            entry_point: None,
+            groups: [1; 3],
+            subgroup_size: 32,
+            specialization: BTreeMap::new(),
+            push_constants: Vec::new(),
+            buffers: BTreeMap::new(),
+            fuel: 1_000_000_000,
+        }
+    }
+}
+
+impl Dispatch {
+    /// The device address of a buffer, which holds until one is added or removed. A buffer that
+    /// is reached only by its address may be put at any binding that the shader does not use.
+    pub fn address(&self, binding: Binding) -> Option<u64> {
+        let position = self.buffers.keys().position(|&other| other == binding)?;
+        Some(Pointer::new(u16::try_from(position).ok()?.checked_add(FIRST_BUFFER)?, 0).bits())
+    }
+}

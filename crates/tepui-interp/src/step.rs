@@ -1,0 +1,209 @@
+//! One instruction, as the invocations that run it together see it.
+
+use tepui_ir::eval::Datum;
+use tepui_ir::spv::StorageClass;
+use tepui_ir::{Def, Globals, Inst, Type, Value, View};
+
+use crate::Binding;
+use crate::fault::{Fault, Result};
+use crate::memory::{FIRST_BUFFER, Memory, Pointer};
+use crate::shader::{Numbering, Shader};
+
+/// What a run is embedded in.
+pub trait Host {
+    /// Runs an instruction whose op the interpreter does not know, such as a declared one, and
+    /// says whether it did. If not, the run ends in a fault that names the op.
+    ///
+    /// # Errors
+    /// A fault ends the run.
+    fn execute(&mut self, _step: &mut Step<'_, '_>) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Sees each instruction but terminators once it has run. Parameters and phis are seen when
+    /// the invocations that enter their block together have arrived.
+    ///
+    /// # Errors
+    /// A fault ends the run.
+    fn observe(&mut self, _step: &Step<'_, '_>) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Adds nothing and watches nothing.
+impl Host for () {}
+
+/// A set of lanes: the invocations of a subgroup, by their numbers in it.
+pub(crate) type Mask = u128;
+
+pub(crate) fn lanes(mut mask: Mask) -> impl Iterator<Item = u32> + Clone {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros())?;
+        mask &= mask - 1;
+        Some(lane)
+    })
+}
+
+/// The values of one call of a function, in each lane.
+pub(crate) struct Registers<'a> {
+    pub(crate) shader: &'a Shader<'a>,
+    pub(crate) function: View<'a>,
+    pub(crate) numbering: &'a Numbering,
+    pub(crate) width: usize,
+    pub(crate) values: Vec<Datum>,
+}
+
+impl Registers<'_> {
+    #[inline]
+    fn slot(&self, inst: Inst, lane: u32) -> usize {
+        self.numbering.registers[inst] as usize * self.width + lane as usize
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, value: Value, lane: u32) -> Result<&Datum> {
+        match (value.as_inst(), value.as_global()) {
+            (Some(inst), _) => Ok(&self.values[self.slot(inst, lane)]),
+            (_, global) => self.shader.value(global.expect("a value is local or global")),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, inst: Inst, lane: u32, value: Datum) {
+        let slot = self.slot(inst, lane);
+        self.values[slot] = value;
+    }
+}
+
+/// An instruction, run by the active invocations of one subgroup.
+///
+/// A *lane* is an invocation's number in its subgroup; methods may panic for one that is not
+/// active. A pointer is a 64-bit [`Datum`], whose bits are the interpreter's own business.
+pub struct Step<'s, 'a> {
+    pub(crate) registers: &'s mut Registers<'a>,
+    pub(crate) memory: &'s mut Memory<'a>,
+    pub(crate) inst: Inst,
+    pub(crate) active: Mask,
+    /// The local index of lane 0.
+    pub(crate) first: u32,
+}
+
+impl<'a> Step<'_, 'a> {
+    /// The function that is running.
+    pub fn function(&self) -> View<'a> {
+        self.registers.function
+    }
+
+    /// The instruction.
+    pub fn inst(&self) -> Inst {
+        self.inst
+    }
+
+    /// Its definition.
+    #[inline]
+    pub fn def(&self) -> Def<'a> {
+        self.function().def(self.inst)
+    }
+
+    /// The module's globals, with specialization constants made ordinary.
+    #[inline]
+    pub fn globals(&self) -> &'a Globals {
+        &self.registers.shader.globals
+    }
+
+    /// The active lanes, in increasing order.
+    pub fn lanes(&self) -> impl Iterator<Item = u32> + Clone + use<> {
+        lanes(self.active)
+    }
+
+    /// The index of a lane's invocation in its workgroup.
+    pub fn local_index(&self, lane: u32) -> u32 {
+        self.first + lane
+    }
+
+    /// What `value` is in `lane`: an operand, say, or the instruction itself once it has run.
+    ///
+    /// # Errors
+    /// If it is a global that has no value here, such as an image or a buffer that is not bound.
+    #[inline]
+    pub fn value(&self, value: impl Into<Value>, lane: u32) -> Result<&Datum> {
+        self.registers.get(value.into(), lane)
+    }
+
+    /// Gives the instruction its result in `lane`.
+    #[inline]
+    pub fn set_result(&mut self, lane: u32, result: Datum) {
+        self.registers.set(self.inst, lane, result);
+    }
+
+    /// What `pointer` points at in `lane`.
+    ///
+    /// # Errors
+    /// If the address is undefined or out of bounds.
+    pub fn load(&mut self, pointer: Value, lane: u32) -> Result<Datum> {
+        let (at, ty) = self.target(pointer, lane)?;
+        self.memory.load(self.registers.shader, self.first + lane, at, ty)
+    }
+
+    /// Writes `value` to where `pointer` points in `lane`.
+    ///
+    /// # Errors
+    /// As for [`Self::load`], or if something undefined would get into a buffer.
+    pub fn store(&mut self, pointer: Value, lane: u32, value: &Datum) -> Result<()> {
+        let (at, ty) = self.target(pointer, lane)?;
+        self.memory.store(self.registers.shader, self.first + lane, at, ty, value)
+    }
+
+    /// The bytes of the buffer at `binding`, if there is one.
+    pub fn buffer(&mut self, binding: Binding) -> Option<&mut [u8]> {
+        self.memory.buffers.iter_mut().find(|buffer| buffer.0 == binding).map(|b| &mut *b.1)
+    }
+
+    /// The bytes of the push constants.
+    pub fn push_constants(&self) -> &[u8] {
+        self.memory.push_constants
+    }
+
+    /// Where `pointer` points, and at what.
+    pub(crate) fn target(&self, pointer: Value, lane: u32) -> Result<(Pointer, Type)> {
+        let (class, pointee) = self.pointer_type(pointer)?;
+        let at = self.value(pointer, lane)?.bits().map(Pointer::from_bits);
+        let at = at.ok_or_else(|| Fault::undefined("an index is undefined or out of bounds"))?;
+        if class == StorageClass::PhysicalStorageBuffer && at.allocation < FIRST_BUFFER {
+            return Err(Fault::undefined(format!("no buffer has the address {:#x}", at.bits())));
+        }
+        Ok((at, pointee))
+    }
+
+    pub(crate) fn pointer_type(&self, pointer: Value) -> Result<(StorageClass, Type)> {
+        let (globals, ty) = (self.globals(), self.function().ty(pointer));
+        let typed = globals.storage_class(ty).zip(globals.pointee(ty));
+        typed.ok_or_else(|| Fault::unsupported("the interpreter has no untyped pointers"))
+    }
+
+    /// Has `run` do the instruction's work in each lane.
+    #[inline]
+    pub(crate) fn for_each(
+        &mut self,
+        mut run: impl FnMut(&mut Self, u32) -> Result<()>,
+    ) -> Result<()> {
+        self.lanes().try_for_each(|lane| run(self, lane).map_err(|fault| fault.in_lane(lane)))
+    }
+
+    /// Has `compute` give the result in each lane.
+    #[inline]
+    pub(crate) fn map(
+        &mut self,
+        mut compute: impl FnMut(&mut Self, u32) -> Result<Datum>,
+    ) -> Result<()> {
+        self.for_each(|step, lane| compute(step, lane).map(|result| step.set_result(lane, result)))
+    }
+
+    pub(crate) fn undefined_result(&self) -> Result<Datum> {
+        self.registers.shader.undefined(self.def().ty)
+    }
+
+    pub(crate) fn unknown_op(&self) -> Fault {
+        let name = self.globals().info(self.def().op).name();
+        Fault::unsupported(format!("the interpreter cannot run {name}"))
+    }
+}

@@ -1,0 +1,244 @@
+//! The ops that the active invocations of a subgroup run together.
+
+use tepui_ir::eval::Datum;
+use tepui_ir::spv::{GroupOperation, Scope};
+use tepui_ir::{Class, Def, Op, Scalar, Value};
+
+use crate::Step;
+use crate::fault::{Fault, Result};
+use crate::step::Mask;
+
+/// A set of lanes as the four words of a ballot.
+pub(crate) fn ballot(mask: Mask) -> Datum {
+    let words = (0..4).map(|word| Some((mask >> (32 * word)) as u64));
+    Datum::from_components(Scalar::U32, words).expect("four components")
+}
+
+impl Step<'_, '_> {
+    /// Says whether the instruction is a subgroup op that has a model.
+    pub(crate) fn subgroup_op(&mut self) -> Result<bool> {
+        let def = self.def();
+        let (op, operands) = match (scoped_form(def.op), def.operands) {
+            (Some(op), operands) => (op, operands),
+            (None, [scope, rest @ ..])
+                if self.globals().bits(*scope) == Some(Scope::Subgroup.0.into()) =>
+            {
+                (def.op, rest)
+            }
+            _ => return Ok(false),
+        };
+        let first = self.active.trailing_zeros();
+        match (op, operands) {
+            (Op::GroupNonUniformElect, []) => self.give(|_, lane| Ok(Some((lane == first).into()))),
+            (Op::GroupNonUniformAll | Op::GroupNonUniformAny, &[condition]) => {
+                let (votes, active) = (self.votes(condition)?, self.active);
+                let wins =
+                    |yes| if op == Op::GroupNonUniformAll { yes == active } else { yes != 0 };
+                self.give(|_, _| Ok(votes.map(|yes| wins(yes).into())))
+            }
+            (Op::GroupNonUniformAllEqual, &[value]) => {
+                let are_equal = self.are_equal(value)?;
+                self.give(|_, _| Ok(are_equal.map(u64::from)))
+            }
+            (Op::GroupNonUniformBallot, &[condition]) => {
+                let votes = self.votes(condition)?;
+                self.map(|step, _| votes.map_or_else(|| step.undefined_result(), |v| Ok(ballot(v))))
+            }
+            (Op::GroupNonUniformInverseBallot, &[mask]) => {
+                self.give(|step, lane| Ok(step.mask(mask, lane)?.map(|mask| (mask >> lane) as u64)))
+            }
+            (Op::GroupNonUniformBallotBitExtract, &[mask, index]) => self.give(|step, lane| {
+                let size = step.registers.shader.subgroup_size;
+                let index = step.value(index, lane)?.bits().filter(|&index| index < size.into());
+                Ok(step.mask(mask, lane)?.zip(index).map(|(mask, index)| (mask >> index) as u64))
+            }),
+            (Op::GroupNonUniformBallotBitCount, &[mask]) => self.give(|step, lane| {
+                let counted = step.contributors(None, lane)?;
+                Ok(step.mask(mask, lane)?.map(|mask| (mask & counted).count_ones().into()))
+            }),
+            (Op::GroupNonUniformBallotFindLSB, &[mask]) => self.give(|step, lane| {
+                Ok(step.mask(mask, lane)?.filter(|&m| m != 0).map(|m| m.trailing_zeros().into()))
+            }),
+            (Op::GroupNonUniformBallotFindMSB, &[mask]) => self.give(|step, lane| {
+                Ok(step.mask(mask, lane)?.and_then(Mask::checked_ilog2).map(u64::from))
+            }),
+            (Op::GroupNonUniformBroadcastFirst, &[value]) => {
+                self.map(|step, _| step.value(value, first).cloned())
+            }
+            (_, &[value, ref cluster @ ..]) if let Some(op) = combiner(op) => {
+                self.reduce(op, value, cluster.first().copied())
+            }
+            (_, &[value, amount, ref cluster @ ..]) if source_lane(op, 0, 0, 1).is_some() => {
+                let cluster = self.cluster_size(cluster.first().copied())?;
+                self.map(|step, lane| {
+                    let amount = step.value(amount, lane)?.bits();
+                    let source =
+                        amount.and_then(|by| source_lane(op, lane.into(), by, cluster.into()));
+                    match source.and_then(|source| u32::try_from(source).ok()) {
+                        Some(source) if step.active.unbounded_shr(source) & 1 != 0 => {
+                            step.value(value, source).cloned()
+                        }
+                        _ => step.undefined_result(),
+                    }
+                })
+            }
+            _ => return Ok(false),
+        }?;
+        Ok(true)
+    }
+
+    /// Has `bits` give a scalar result in each lane.
+    fn give(&mut self, bits: impl Fn(&Self, u32) -> Result<Option<u64>>) -> Result<()> {
+        let (scalar, _) = self.globals().shape(self.def().ty).ok_or_else(|| self.unknown_op())?;
+        self.map(|step, lane| match bits(step, lane)? {
+            Some(bits) => Ok(Datum::scalar(scalar, bits)),
+            None => step.undefined_result(),
+        })
+    }
+
+    /// The lanes in which `condition` holds, if it is defined in all.
+    fn votes(&self, condition: Value) -> Result<Option<Mask>> {
+        self.lanes().try_fold(Some(0), |votes: Option<Mask>, lane| {
+            let vote = self.value(condition, lane)?.bits();
+            Ok(votes.zip(vote).map(|(votes, vote)| votes | Mask::from(vote & 1) << lane))
+        })
+    }
+
+    fn are_equal(&self, value: Value) -> Result<Option<bool>> {
+        let first = self.value(value, self.active.trailing_zeros())?;
+        let (scalar, _) = first.shape().ok_or_else(|| self.unknown_op())?;
+        let op = if scalar.class() == Class::Float { Op::FOrdEqual } else { Op::IEqual };
+        self.lanes().try_fold(Some(true), |so_far: Option<bool>, lane| {
+            let mut pairs = first.components().zip(self.value(value, lane)?.components());
+            Ok(so_far.and_then(|so_far| {
+                pairs.try_fold(so_far, |so_far, (a, b)| {
+                    let equal =
+                        tepui_ir::eval::evaluate_scalar(op, scalar, Scalar::Bool, &[a?, b?]);
+                    Some(so_far && equal == Ok(1))
+                })
+            }))
+        })
+    }
+
+    /// The bits of a ballot that stand for lanes.
+    fn mask(&self, ballot: Value, lane: u32) -> Result<Option<Mask>> {
+        let (ballot, size) = (self.value(ballot, lane)?, self.registers.shader.subgroup_size);
+        let add =
+            |mask: Mask, word| Some(mask | Mask::from(ballot.component(word)?) << (32 * word));
+        Ok((0..size.div_ceil(32)).try_fold(0, add).map(|mask| mask & below(size)))
+    }
+
+    fn cluster_size(&self, cluster: Option<Value>) -> Result<u32> {
+        let whole = self.registers.shader.subgroup_size;
+        match cluster.map(|cluster| self.globals().bits(cluster)) {
+            None => Ok(whole),
+            Some(Some(size)) if size.is_power_of_two() && size <= whole.into() => Ok(size as u32),
+            _ => Err(Fault::undefined("the cluster size is no power of two within the subgroup's")),
+        }
+    }
+
+    /// The lanes, active or not, that a reduction or a scan takes in for `lane`.
+    fn contributors(&self, cluster: Option<Value>, lane: u32) -> Result<Mask> {
+        match self.def().literals.first().map(|&code| GroupOperation(code)) {
+            Some(GroupOperation::Reduce) => Ok(Mask::MAX),
+            Some(GroupOperation::InclusiveScan) => Ok(below(lane + 1)),
+            Some(GroupOperation::ExclusiveScan) => Ok(below(lane)),
+            Some(GroupOperation::ClusteredReduce) => {
+                self.cluster_size(cluster).map(|size| below(size) << (lane & !(size - 1)))
+            }
+            _ => Err(self.unknown_op()),
+        }
+    }
+
+    /// Combines from the lowest lane up, going on from the last result where that is a prefix.
+    fn reduce(&mut self, op: Op, value: Value, cluster: Option<Value>) -> Result<()> {
+        let ty = self.def().ty;
+        let (scalar, count) = self.globals().shape(ty).ok_or_else(|| self.unknown_op())?;
+        let (mut done, mut total): (Mask, Option<Datum>) = (0, None);
+        self.map(|step, lane| {
+            let wanted = step.contributors(cluster, lane)? & step.active;
+            if done & !wanted != 0 {
+                (done, total) = (0, None);
+            }
+            for other in crate::step::lanes(wanted & !done) {
+                let next = step.value(value, other)?.clone();
+                total = Some(match total.take() {
+                    Some(total) => step.evaluate(Def::new(op, ty, &[]), &mut [total, next])?,
+                    None => next,
+                });
+            }
+            done = wanted;
+            let identity =
+                || Datum::from_components(scalar, (0..count).map(|_| identity(op, scalar)));
+            total.clone().or_else(identity).ok_or_else(|| step.unknown_op())
+        })
+    }
+}
+
+/// The lanes before `end`.
+pub(crate) fn below(end: u32) -> Mask {
+    !Mask::MAX.unbounded_shl(end)
+}
+
+/// The op that means the same as one of the older ones, which have no scope operand.
+fn scoped_form(op: Op) -> Option<Op> {
+    Some(match op {
+        Op::SubgroupBallotKHR => Op::GroupNonUniformBallot,
+        Op::SubgroupFirstInvocationKHR => Op::GroupNonUniformBroadcastFirst,
+        Op::SubgroupReadInvocationKHR => Op::GroupNonUniformBroadcast,
+        Op::SubgroupAllKHR => Op::GroupNonUniformAll,
+        Op::SubgroupAnyKHR => Op::GroupNonUniformAny,
+        Op::SubgroupAllEqualKHR => Op::GroupNonUniformAllEqual,
+        _ => return None,
+    })
+}
+
+/// The lane that `lane` reads from, if `op` is a kind of shuffle.
+fn source_lane(op: Op, lane: u64, amount: u64, cluster: u64) -> Option<u64> {
+    Some(match op {
+        Op::GroupNonUniformBroadcast | Op::GroupNonUniformShuffle => amount,
+        Op::GroupNonUniformShuffleXor => lane ^ amount,
+        Op::GroupNonUniformShuffleUp => lane.checked_sub(amount)?,
+        Op::GroupNonUniformShuffleDown => lane.checked_add(amount)?,
+        Op::GroupNonUniformQuadBroadcast if amount < 4 => lane & !3 | amount,
+        Op::GroupNonUniformQuadSwap if amount < 3 => lane ^ (amount + 1),
+        Op::GroupNonUniformRotateKHR => {
+            lane & !(cluster - 1) | lane.wrapping_add(amount) & (cluster - 1)
+        }
+        _ => return None,
+    })
+}
+
+/// What a reduction or a scan combines two values with.
+fn combiner(op: Op) -> Option<Op> {
+    Some(match op {
+        Op::GroupNonUniformIAdd => Op::IAdd,
+        Op::GroupNonUniformFAdd => Op::FAdd,
+        Op::GroupNonUniformIMul => Op::IMul,
+        Op::GroupNonUniformFMul => Op::FMul,
+        Op::GroupNonUniformSMin => Op::SMin,
+        Op::GroupNonUniformUMin => Op::UMin,
+        Op::GroupNonUniformFMin => Op::NMin,
+        Op::GroupNonUniformSMax => Op::SMax,
+        Op::GroupNonUniformUMax => Op::UMax,
+        Op::GroupNonUniformFMax => Op::NMax,
+        Op::GroupNonUniformBitwiseAnd | Op::GroupNonUniformLogicalAnd => Op::BitwiseAnd,
+        Op::GroupNonUniformBitwiseOr | Op::GroupNonUniformLogicalOr => Op::BitwiseOr,
+        Op::GroupNonUniformBitwiseXor | Op::GroupNonUniformLogicalXor => Op::BitwiseXor,
+        _ => return None,
+    })
+}
+
+/// What combining no values with `op` gives.
+fn identity(op: Op, scalar: Scalar) -> Option<u64> {
+    match op {
+        Op::IMul => Some(1),
+        Op::UMin | Op::BitwiseAnd => Some(scalar.mask()),
+        Op::SMin => Some(scalar.mask() >> 1),
+        Op::SMax => Some(!(scalar.mask() >> 1)),
+        Op::FMul => Datum::float(scalar, 1.0).bits(),
+        Op::NMin => Datum::float(scalar, f64::INFINITY).bits(),
+        Op::NMax => Datum::float(scalar, f64::NEG_INFINITY).bits(),
+        _ => Some(0),
+    }
+}

@@ -1,0 +1,240 @@
+//! What all functions of a program share: its types, global variables and interface.
+
+use tepui_interp::{Binding, Dispatch};
+use tepui_ir::spv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, StorageClass};
+use tepui_ir::{
+    Annotation, AnnotationKind, Def, EntryPoint, Func, Global, Globals, Module, Op, Scalar, Type,
+    Value,
+};
+
+use super::calls::Callee;
+use crate::Choices;
+
+/// The length of a row, the array of words that buffers are made of.
+pub(super) const ROW: u32 = 4;
+/// How many rows the input buffer has.
+pub(super) const INPUT_ROWS: u32 = 2;
+
+pub(super) struct World {
+    pub(super) word: Type,
+    pub(super) bool: Type,
+    /// The types that variables may have. Most programs use only a few kinds, so that those
+    /// meet each other often.
+    pub(super) types: Vec<Type>,
+    /// `{ tallies: row, rows: [row] }`. All invocations share the tallies, and each has a row.
+    pub(super) output: Value,
+    /// `{ rows: [row; INPUT_ROWS] }`
+    pub(super) input: Option<Value>,
+    /// A row for each invocation of the workgroup.
+    pub(super) shared: Option<Value>,
+    pub(super) privates: Vec<Value>,
+    pub(super) spec_constants: Vec<Value>,
+    /// The global invocation id and the local index, unless there is only one invocation.
+    pub(super) ids: Option<(Value, Value)>,
+    pub(super) local_size: u32,
+    pub(super) has_subgroups: bool,
+    pub(super) has_atomics: bool,
+    pub(super) has_floats: bool,
+    /// Whether the version is 1.4 or later.
+    pub(super) is_modern: bool,
+    pub(super) callees: Vec<Callee>,
+    dispatch: Dispatch,
+}
+
+impl World {
+    pub(super) fn new(module: &mut Module, choices: &mut Choices<'_>) -> Self {
+        let mut dispatch = Dispatch::default();
+        let is_parallel = choices.one_in(5);
+        let local_size = if is_parallel { choices.pick(&[2, 3, 4, 4, 8, 12]) } else { 1 };
+        dispatch.groups[0] = if is_parallel && choices.one_in(4) { 2 } else { 1 };
+        dispatch.subgroup_size = choices.pick(&[8, 4]);
+        dispatch.fuel = 400_000 * u64::from(local_size * dispatch.groups[0]);
+        let has_subgroups = is_parallel && !choices.one_in(4);
+        let (has_floats, is_modern) = (choices.one_in(3), choices.one_in(2));
+        if is_modern {
+            module.header_mut().version = (1, 5);
+        }
+        if has_subgroups {
+            module.header_mut().capabilities.extend([
+                Capability::GroupNonUniform,
+                Capability::GroupNonUniformVote,
+                Capability::GroupNonUniformArithmetic,
+                Capability::GroupNonUniformBallot,
+                Capability::GroupNonUniformShuffle,
+            ]);
+        }
+        let types = choose_types(module, choices, has_floats);
+
+        let globals = module.globals_mut();
+        let (word, bool) = (globals.scalar_type(Scalar::U32), globals.scalar_type(Scalar::Bool));
+        let row = laid_out_array(globals, word, Some(ROW), 4);
+        let rows = laid_out_array(globals, row, None, 4 * ROW);
+        let output = buffer(globals, 0, &[row, rows]);
+        let mut rng = fastrand::Rng::with_seed(choices.word().into());
+        let all_rows = 1 + local_size * dispatch.groups[0];
+        dispatch.buffers.insert(Binding::new(0, 0), contents(&mut rng, all_rows));
+        let input = choices.one_in(2).then(|| {
+            let rows = laid_out_array(globals, row, Some(INPUT_ROWS), 4 * ROW);
+            let input = buffer(globals, 1, &[rows]);
+            for decoration in [Decoration::NonWritable, Decoration::Restrict] {
+                if choices.one_in(2) {
+                    globals.decorate(input, decoration, &[]);
+                }
+            }
+            dispatch.buffers.insert(Binding::new(0, 1), contents(&mut rng, INPUT_ROWS));
+            input.into()
+        });
+        let shared = choices.one_in(if is_parallel { 2 } else { 8 }).then(|| {
+            let row = globals.array_type(word, ROW);
+            let rows = globals.array_type(row, local_size);
+            globals.variable(StorageClass::Workgroup, rows, None).into()
+        });
+        let privates = (0..choices.pick(&[0, 0, 1, 2])).map(|_| {
+            let ty = choices.pick(&types);
+            let init = choices.one_in(2).then(|| globals.zero(ty));
+            globals.variable(StorageClass::Private, ty, init).into()
+        });
+        let privates = privates.collect();
+        let ids = is_parallel.then(|| {
+            let triple = globals.vector_type(word, 3);
+            let id = built_in(globals, triple, BuiltIn::GlobalInvocationId);
+            (id, built_in(globals, word, BuiltIn::LocalInvocationIndex))
+        });
+        Self {
+            word,
+            bool,
+            types,
+            output: output.into(),
+            input,
+            shared,
+            privates,
+            spec_constants: spec_constants(globals, choices, &mut dispatch),
+            ids,
+            local_size,
+            has_subgroups,
+            has_atomics: choices.one_in(4),
+            has_floats,
+            is_modern,
+            callees: Vec::new(),
+            dispatch,
+        }
+    }
+
+    /// Makes `main` the entry point.
+    pub(super) fn finish(self, module: &mut Module, main: Func) -> Dispatch {
+        let name = module.view(main).global();
+        let globals = module.globals_mut();
+        let mode = AnnotationKind::Mode(ExecutionMode::LocalSize);
+        globals.annotate(name, Annotation::new(mode, &[self.local_size, 1, 1]));
+        globals.set_name(name, "main");
+        let is_listed = |&global: &Global| {
+            let is_input = globals.storage_class(globals.ty(global)) == Some(StorageClass::Input);
+            globals.op(global) == Op::Variable && (self.is_modern || is_input)
+        };
+        let mut entry = EntryPoint::new(ExecutionModel::GLCompute, "main", main);
+        entry.interface = globals.iter().filter(is_listed).collect();
+        module.entry_points_mut().push(entry);
+        self.dispatch
+    }
+}
+
+fn choose_types(module: &mut Module, choices: &mut Choices<'_>, has_floats: bool) -> Vec<Type> {
+    let mut scalars = vec![Scalar::U32, Scalar::U32, Scalar::U32, Scalar::I32, Scalar::Bool];
+    for (bits, needed) in [(8, Capability::Int8), (16, Capability::Int16), (64, Capability::Int64)]
+    {
+        if choices.one_in(6) {
+            module.header_mut().capabilities.push(needed);
+            scalars.extend([false, true].map(|signed| Scalar::Int { bits, signed }));
+        }
+    }
+    if has_floats {
+        scalars.extend([Scalar::F32; 3]);
+    }
+    let globals = module.globals_mut();
+    let mut types: Vec<Type> = scalars.iter().map(|&scalar| globals.scalar_type(scalar)).collect();
+    for _ in 0..choices.pick(&[0, 0, 1, 3]) {
+        let element = choices.pick(&types[..scalars.len()]);
+        types.extend([globals.vector_type(element, 2 + choices.below(3)); 2]);
+    }
+    for _ in 0..choices.pick(&[0, 1, 1, 2]) {
+        let aggregate = if choices.one_in(3) {
+            let members: Vec<Type> = (0..=choices.below(3)).map(|_| choices.pick(&types)).collect();
+            globals.struct_type(&members)
+        } else {
+            let element = choices.pick(&types);
+            globals.array_type(element, choices.pick(&[ROW, ROW, 1, 2, 3, 5]))
+        };
+        types.extend([aggregate; 3]);
+    }
+    types
+}
+
+fn laid_out_array(globals: &mut Globals, element: Type, length: Option<u32>, stride: u32) -> Type {
+    let array = match length.map(|length| globals.u32(length)) {
+        Some(length) => globals.add(Def::new(Op::TypeArray, Type::VOID, &[element.into(), length])),
+        None => globals.add(Def::new(Op::TypeRuntimeArray, Type::VOID, &[element.into()])),
+    };
+    globals.decorate(array, Decoration::ArrayStride, &[stride]);
+    globals.as_type(array.into()).expect("an array is a type")
+}
+
+/// A storage buffer whose members start a row apart.
+fn buffer(globals: &mut Globals, binding: u32, members: &[Type]) -> Global {
+    let block = globals.struct_type(members);
+    globals.decorate(block.global(), Decoration::Block, &[]);
+    for member in 0..members.len() as u32 {
+        let offset = [member * 4 * ROW];
+        let offset = Annotation::decoration(Decoration::Offset, &offset).of_member(Some(member));
+        globals.annotate(block.global(), offset);
+    }
+    let variable = globals.variable(StorageClass::StorageBuffer, block, None);
+    globals.decorate(variable, Decoration::DescriptorSet, &[0]);
+    globals.decorate(variable, Decoration::Binding, &[binding]);
+    globals.set_name(variable, ["output", "input"][binding as usize]);
+    variable
+}
+
+/// Rows of words, of which many are small, so that tests against constants go both ways.
+fn contents(rng: &mut fastrand::Rng, rows: u32) -> Vec<u8> {
+    let word = |_| if rng.bool() { rng.u32(..6) } else { rng.u32(..) };
+    (0..rows * ROW).map(word).flat_map(u32::to_le_bytes).collect()
+}
+
+fn built_in(globals: &mut Globals, ty: Type, which: BuiltIn) -> Value {
+    let variable = globals.variable(StorageClass::Input, ty, None);
+    globals.decorate(variable, Decoration::BuiltIn, &[which.0]);
+    variable.into()
+}
+
+/// Words below 8 and Booleans, which the dispatch mostly gives other values than their defaults.
+fn spec_constants(
+    globals: &mut Globals,
+    choices: &mut Choices<'_>,
+    dispatch: &mut Dispatch,
+) -> Vec<Value> {
+    let (word, bool) = (globals.scalar_type(Scalar::U32), globals.scalar_type(Scalar::Bool));
+    let mut constants = Vec::new();
+    for id in 0..choices.pick(&[0, 0, 0, 1, 2]) {
+        let default = [choices.below(8)];
+        let (def, bound) = match choices.below(6) {
+            4 => (Def::new(Op::SpecConstantTrue, bool, &[]), 2),
+            5 => (Def::new(Op::SpecConstantFalse, bool, &[]), 2),
+            _ => (Def::new(Op::SpecConstant, word, &[]).with_literals(&default), 8),
+        };
+        let constant = globals.add(def);
+        globals.decorate(constant, Decoration::SpecId, &[id]);
+        constants.push(constant.into());
+        if !choices.one_in(4) {
+            dispatch.specialization.insert(id, choices.below(bound).into());
+        }
+        if def.ty == word && choices.one_in(2) {
+            let (op, ty) = choices.pick(&[(Op::BitwiseXor, word), (Op::ULessThan, bool)]);
+            let (_, code) = globals.info(op).encoding().expect("SPIR-V has the op");
+            let (operands, code) =
+                ([constant.into(), globals.u32(choices.below(8))], [code.into()]);
+            let def = Def::new(Op::SpecConstantOp, ty, &operands).with_literals(&code);
+            constants.push(globals.add(def).into());
+        }
+    }
+    constants
+}
