@@ -7,19 +7,25 @@
 //! ```
 //!
 //! Code never grows: a select takes the place of each phi, and at least five labels and branches
-//! go, which pays for the vectors of conditions that old versions of SPIR-V need. `Flatten` lifts
-//! the limit on what the arms may cost, and `DontFlatten` keeps the branch.
+//! go, which pays for the vectors of conditions that old versions of SPIR-V need. A small switch
+//! becomes a chain of selects where that is no longer. `Flatten` lifts the limit on what the arms
+//! may cost, and `DontFlatten` keeps the branch.
 
-use tepui_ir::{Block, Construct, ConstructKind, Editor, Error, Exit, Inst};
+use tepui_ir::{
+    Builder, Construct, ConstructKind, Editor, Error, Exit, Inst, Op, Region, TypeKind, Value, View,
+};
 use tepui_pass::{Context, FunctionPass};
 
-use super::edges::{Short, both, move_region, replace_phi, resolve_phis};
+use super::edges::{Short, both, move_region, outgoing, replace_phi, resolve_phis};
 use super::speculate::{Selector, budget, can_select, spend};
 use super::walk::inside_out;
 use crate::Level;
 
+/// A switch with more cases is better left to a jump table.
+const MAX_CASES: usize = 5;
+
 pub(crate) struct IfToSelect {
-    /// The most that both arms may cost together.
+    /// The most that all arms may cost together.
     limit: usize,
 }
 
@@ -29,26 +35,40 @@ impl IfToSelect {
     }
 
     fn convert(&self, function: &mut Editor<'_>, construct: Construct) -> Option<()> {
-        let (view, arms) = (function.view(), both(function, construct));
+        let view = function.view();
         let (head, merge) = (view.head(construct), view.merge(construct));
-        let blocks = arms.map(|arm| view.first_block(arm));
-        let spend =
-            |left, block: Block| spend(view, block, left).filter(|_| view.exit(block) == Exit::End);
-        blocks.into_iter().try_fold(budget(&view, construct, self.limit)?, spend)?;
-        if !view.phis(merge).all(|phi| can_select(view, view.ty(phi))) {
+        let spend = |left, &arm: &Region| {
+            let block = view.first_block(arm);
+            spend(view, block, left).filter(|_| view.exit(block) == Exit::End)
+        };
+        let left = budget(&view, construct, self.limit)?;
+        view.regions(construct).iter().try_fold(left, spend)?;
+        if !view.phis(merge).all(|phi| can_select(view, view.ty(phi)))
+            || view.kind(construct) == ConstructKind::Switch && !switch_shrinks(view, construct)
+        {
             return None;
         }
+
         let position = function.terminator(head);
-        for (arm, block) in arms.into_iter().zip(blocks) {
-            resolve_phis(function, block, head);
+        let mut arms = Short::from_slice(function.regions(construct));
+        for &arm in &arms {
+            resolve_phis(function, function.first_block(arm), head);
             move_region(function, arm, position);
         }
-        let mut selector = Selector::new(function.condition(construct));
-        for phi in function.phis(merge).collect::<Short<Inst>>() {
-            let values = blocks.map(|block| function.phi_operand(phi, block));
-            let value = selector.select(&mut function.before(position), phi, values);
-            replace_phi(function, phi, value);
+        // Start from the else arm or the default, and let each other arm override it.
+        let default = arms.iter().position(|&arm| function.labels(arm).is_default);
+        let default = function.first_block(arms.remove(default.unwrap_or(1)));
+        let phis: Short<Inst> = function.phis(merge).collect();
+        let (mut values, mut b) = (outgoing(function, default), function.before(position));
+        for arm in arms {
+            let Some(condition) = condition_of(&mut b, construct, arm) else { continue };
+            let mut selector = Selector::new(condition);
+            for (&phi, value) in phis.iter().zip(&mut values) {
+                let own = b.phi_operand(phi, b.first_block(arm));
+                *value = selector.select(&mut b, phi, [own, *value]);
+            }
         }
+        phis.into_iter().zip(values).for_each(|(phi, value)| replace_phi(function, phi, value));
         function.remove_construct(construct);
         Some(())
     }
@@ -61,14 +81,47 @@ impl FunctionPass for IfToSelect {
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
         inside_out(function, |function, construct| {
-            if function.kind(construct) == ConstructKind::If
-                && self.convert(function, construct).is_none()
+            if self.convert(function, construct).is_none()
+                && function.kind(construct) == ConstructKind::If
             {
                 replace_flags(function, construct);
             }
         });
         Ok(())
     }
+}
+
+/// Whether the tests and selects for `switch` are no more than the instructions that it takes.
+fn switch_shrinks(function: View<'_>, switch: Construct) -> bool {
+    let cases = function.regions(switch);
+    if cases.len() > MAX_CASES {
+        return false;
+    }
+    let labels = cases.iter().map(|&case| function.labels(case)).filter(|own| !own.is_default);
+    let tests: usize = labels.map(|own| (2 * own.values.len()).saturating_sub(1)).sum();
+    let (mut phis, mut selects) = (0, 0);
+    for phi in function.phis(function.merge(switch)) {
+        let is_vector =
+            matches!(function.globals().kind(function.ty(phi)), TypeKind::Vector { .. });
+        phis += 1;
+        selects += 1 + usize::from(is_vector && function.header().version < (1, 4));
+    }
+    // A merge, the branch and a label, and a label and a branch for all cases but one.
+    tests + selects * (cases.len() - 1) <= phis + 3 + 2 * (cases.len() - 1)
+}
+
+/// Whether control goes to `arm`, a then arm or a case but the default. None if it never does.
+fn condition_of(b: &mut Builder<'_>, construct: Construct, arm: Region) -> Option<Value> {
+    let condition = b.condition(construct);
+    if b.kind(construct) == ConstructKind::If {
+        return Some(condition);
+    }
+    let ty = b.ty(condition);
+    b.labels(arm).values.clone().into_iter().fold(None, |any, bits| {
+        let label = b.globals_mut().constant(ty, bits);
+        let test = b.binary(Op::IEqual, condition, label);
+        Some(any.map_or(test, |any| b.binary(Op::LogicalOr, any, test)))
+    })
 }
 
 /// Replaces each phi after `construct` that only records which arm ran with the condition.

@@ -160,11 +160,13 @@ fn last_stores(function: View<'_>, merge: Block) -> Option<Short<Inst>> {
     function.preds(merge).iter().map(last_store).collect()
 }
 
-/// The operands of `phi`, if each is plain arithmetic that nothing else uses.
+/// The operands of `phi`, if each is plain arithmetic that nothing else uses. Addresses and
+/// declared ops are not: some of their operands may have to be constants.
 fn sole_inputs(function: View<'_>, phi: Inst) -> Option<Short<Inst>> {
     let is_plain = |&inst: &Inst| {
         function.only_use(inst).is_some()
-            && function.props(inst).contains(Props::SPECULATABLE)
+            && function.props(inst) & (Props::SPECULATABLE | Props::ADDRESS) == Props::SPECULATABLE
+            && function.op(inst).builtin().is_some()
             && function.globals().is_data(function.ty(inst))
     };
     function.operands(phi).iter().map(|value| value.as_inst().filter(is_plain)).collect()

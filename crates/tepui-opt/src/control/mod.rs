@@ -41,7 +41,7 @@ pub(crate) const PASSES: &[PassInfo] = &[
     },
     PassInfo {
         name: "if-to-select",
-        summary: "Turns small ifs into selects",
+        summary: "Turns small ifs and switches into selects",
         build: |options| {
             Pipeline::new().each_function(if_to_select::IfToSelect::new(options.level))
         },

@@ -16,14 +16,15 @@
 //! While the function is loop-closed, no value takes the place of a phi outside its loop, so the
 //! closing phis stay for exactly as long as they close something.
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tepui_dominance::{Dominance, DominatorTree, Graph};
-use tepui_ir::{
-    Block, ConstructKind, Editor, Error, Flags, Form, Function, Handle, Inst, Op, Table, Value,
-};
+use tepui_ir::{Block, Editor, Error, Flags, Form, Function, Handle, Inst, Op, Table, Value};
+use tepui_lcssa::is_closing;
+use tepui_loops::{Forest, Nesting};
 use tepui_pass::{Context, FunctionPass};
 
 use super::edges::{is_loop_header, replace_phi};
@@ -44,19 +45,15 @@ impl FunctionPass for RemovePhis {
         let reachable = function.reachable();
         joins.retain(|&block| reachable[block]);
         let has_loops = joins.iter().any(|&block| is_loop_header(function, block));
-        let extents = (function.form() != Form::Plain).then(|| Extents::new(function));
-        let mut remover = Remover { reachable, extents, dominators: None };
+        let loops = (function.form() != Form::Plain).then(|| context.get(Nesting, function.view()));
+        let mut remover = Remover { reachable, loops, dominators: None };
         loop {
+            remover.remove_single(function, context, &joins);
             let before = function.revision();
-            for &block in &joins {
-                remover.remove_trivial(function, context, block);
-                remove_duplicates(function, block);
-            }
             if has_loops {
                 remover.remove_cycles(function, &joins);
             }
-            // Only a back edge can bring a change to a phi that has been looked at.
-            if !has_loops || function.revision() == before {
+            if function.revision() == before {
                 return Ok(());
             }
         }
@@ -74,7 +71,7 @@ impl FunctionPass for RemovePhis {
 struct Remover {
     reachable: Table<Block, bool>,
     /// Present while the function is loop-closed.
-    extents: Option<Extents>,
+    loops: Option<Rc<Forest>>,
     dominators: Option<Rc<DominatorTree<Block>>>,
 }
 
@@ -85,14 +82,29 @@ impl Remover {
         edges.filter(|(_, pred)| self.reachable[**pred]).map(|(&value, _)| value)
     }
 
-    fn remove_trivial(&mut self, function: &mut Editor<'_>, context: &mut Context<'_>, at: Block) {
-        let mut next = Some(function.first(at));
-        while let Some(phi) = next.filter(|&inst| function.op(inst) == Op::Phi) {
-            next = function.next(phi);
-            if let Some(value) = self.only_value(function, context, phi) {
-                replace_phi(function, phi, value);
-            }
+    /// Removes the phis that can be seen to be needless one at a time.
+    fn remove_single(&mut self, function: &mut Editor<'_>, cx: &mut Context<'_>, joins: &[Block]) {
+        let mut work: VecDeque<Inst> = joins.iter().flat_map(|&at| function.phis(at)).collect();
+        let mut is_done: Table<Inst, bool> = Table::with_len(function.inst_bound());
+        let mut seen = FxHashMap::default();
+        while let Some(phi) = work.pop_front() {
+            let value = self.only_value(function, cx, phi);
+            let Some(value) = value.or_else(|| twin(function, &mut seen, phi)) else {
+                is_done[phi] = true;
+                continue;
+            };
+            let users = function.uses(phi).map(|used| used.user);
+            work.extend(users.filter(|&user| std::mem::take(&mut is_done[user])));
+            replace_phi(function, phi, value);
         }
+    }
+
+    /// Whether `phi` has to stay because it is outside a loop that holds `value`.
+    fn would_expose(&self, function: &Function, phi: Inst, value: Value) -> bool {
+        self.loops.as_ref().zip(value.as_inst()).is_some_and(|(loops, inst)| {
+            let home = loops.loop_of(function.block_of(inst));
+            home.is_some_and(|home| !loops.contains(home, function.block_of(phi)))
+        })
     }
 
     /// The one value that `phi` merges with itself and undefined ones, if that may replace it.
@@ -112,7 +124,7 @@ impl Remover {
         }
         let Some(inst) = only.and_then(Value::as_inst) else { return only.or(undef) };
         let (home, block) = (function.block_of(inst), function.block_of(phi));
-        if self.extents.as_ref().is_some_and(|extents| extents.closes(function, block, home)) {
+        if self.loops.as_ref().is_some_and(|loops| is_closing(function, loops, phi)) {
             return None;
         }
         if undef.is_none() {
@@ -145,10 +157,7 @@ impl Remover {
                 continue;
             };
             let value = held[source.0];
-            let is_exposed = self.extents.as_ref().zip(value.as_inst()).is_some_and(|(at, def)| {
-                at.leaves_loop(function.block_of(def), function.block_of(phi))
-            });
-            if !is_exposed {
+            if !self.would_expose(function, phi, value) {
                 held[node.0] = value;
                 replace_phi(function, phi, value);
             }
@@ -156,58 +165,17 @@ impl Remover {
     }
 }
 
-/// Of the phis of `block` that have the same operands, keeps the first.
-fn remove_duplicates(function: &mut Editor<'_>, block: Block) {
-    fn key(function: &Function, phi: Inst) -> impl Iterator<Item = Option<Value>> + '_ {
-        function.operands(phi).iter().map(move |&value| (value != phi.into()).then_some(value))
-    }
-    let mut phis: SmallVec<[Inst; 8]> = function.phis(block).collect();
-    phis.sort_by(|&a, &b| key(function, a).cmp(key(function, b)));
-    phis.dedup_by(|&mut phi, &mut kept| {
-        let is_relaxed = |phi: Inst| function.flags(phi).contains(Flags::RELAXED_PRECISION);
-        let is_same =
-            key(function, phi).eq(key(function, kept)) && is_relaxed(phi) == is_relaxed(kept);
-        if is_same {
-            replace_phi(function, phi, kept.into());
-        }
-        is_same
-    });
-}
+/// What tells phis apart: their block, their precision and their operands other than themselves.
+type Key = (Block, Flags, SmallVec<[Option<Value>; 2]>);
 
-/// Where blocks stand in the function's order, in which each loop is one range.
-struct Extents {
-    positions: Table<Block, u32>,
-    /// The block after the innermost loop around each block.
-    loop_ends: Table<Block, Option<Block>>,
-}
-
-impl Extents {
-    fn new(function: &Function) -> Self {
-        let mut this = Self { positions: Table::new(), loop_ends: Table::new() };
-        for (position, block) in (0..).zip(function.blocks()) {
-            this.positions[block] = position;
-            this.loop_ends[block] = function.enclosing(block).next().and_then(|(owner, _)| {
-                match function.kind(owner) {
-                    ConstructKind::Loop => Some(function.merge(owner)),
-                    _ => this.loop_ends[function.head(owner)],
-                }
-            });
-        }
-        this
-    }
-
-    /// Whether `block` follows a loop that holds `home`.
-    fn closes(&self, function: &Function, block: Block, home: Block) -> bool {
-        function.construct_before(block).is_some_and(|construct| {
-            function.kind(construct) == ConstructKind::Loop
-                && self.positions[function.head(construct)] < self.positions[home]
-        })
-    }
-
-    /// Whether `block`, which `home` dominates, is outside a loop that holds `home`.
-    fn leaves_loop(&self, home: Block, block: Block) -> bool {
-        self.loop_ends[home].is_some_and(|end| self.positions[end] <= self.positions[block])
-    }
+/// An earlier phi that gives the same as `phi`. A key that is out of date names a phi that is
+/// gone, so it matches nothing.
+fn twin(function: &Function, seen: &mut FxHashMap<Key, Inst>, phi: Inst) -> Option<Value> {
+    let block = function.block_of(phi);
+    function.phis(block).nth(1)?;
+    let operands = function.operands(phi).iter().map(|&v| (v != phi.into()).then_some(v));
+    let key = (block, function.flags(phi) & Flags::RELAXED_PRECISION, operands.collect());
+    Some(*seen.entry(key).or_insert(phi)).filter(|&first| first != phi).map(Value::from)
 }
 
 /// An edge from each operand of a phi to that phi. Values that are not phis are the roots.

@@ -98,7 +98,7 @@ fn plan(
             let is_tail = is_last && (breaks || preds.is_empty());
             let can_sink = preds.len() == 1
                 && (function.kind(construct) == ConstructKind::If
-                    || !is_rest_convergent(function, wrapper, block));
+                    || !is_rest_convergent(function, block));
             let can_bypass = is_tail && (exit != jump || only_feeds(&function, block, target));
             sinks += usize::from(!is_last);
             if !(can_sink || can_bypass)
@@ -116,11 +116,12 @@ fn plan(
     Some(plan)
 }
 
-/// Whether anything from `block` to the end of `wrapper` is convergent. It cannot sink into a
+/// Whether anything from `block` to the end of its region is convergent. It cannot sink into a
 /// case, which invocations with different selectors need not run together.
-fn is_rest_convergent(function: View<'_>, wrapper: Construct, block: Block) -> bool {
-    let blocks = std::iter::successors(Some(block), |&block| function.next_block(block));
-    let rest = blocks.take_while(|&block| block != function.merge(wrapper));
+fn is_rest_convergent(function: View<'_>, block: Block) -> bool {
+    let last = function.last_block(function.region_of(block));
+    let next = |&block: &Block| if block == last { None } else { function.next_block(block) };
+    let rest = std::iter::successors(Some(block), next);
     let mut insts = rest.flat_map(|block| function.insts(block));
     insts.any(|inst| function.props(inst).contains(Props::CONVERGENT))
 }
