@@ -190,6 +190,12 @@ fn a_new_default_stays_open() {
 }
 
 #[test]
+fn an_empty_array_keeps_a_length_that_spirv_allows() {
+    let text = specialized(|options| options.spec_values.extend([given(0, "0")])).unwrap();
+    assert_has(&text, &["SpecConstantOp IAdd, 0i32, 0i32", "[u32; @0]"]);
+}
+
+#[test]
 fn bad_specializations_name_their_cause() {
     let error = |id, value| specialized(|o| o.spec_values.extend([given(id, value)])).unwrap_err();
     assert_has(&error(9, "1"), &["no specialization constant has the id 9; the module has 0, 1"]);

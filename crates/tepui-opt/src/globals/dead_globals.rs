@@ -37,7 +37,7 @@ impl Pass for DeadGlobals {
         }
         marks.propagate();
         let interfaces = trimmed_interfaces(&roots, &marks);
-        let Marks { mut needed, records, debug_insts, .. } = marks;
+        let Marks { needed, records, debug_insts, .. } = marks;
 
         for (at, interface) in interfaces {
             module.entry_points_mut()[at].interface = interface;
@@ -48,14 +48,12 @@ impl Pass for DeadGlobals {
                 module.edit(func).remove(inst);
             }
         }
-        let bound = module.globals().bound();
-        for record in records {
-            if let Some(none) = detach(module.globals_mut(), record, |global| !needed[global]) {
-                needed[none] = true;
-            }
-        }
-        let mut dead = Vec::with_capacity(bound);
+        let mut dead = Vec::with_capacity(module.globals().bound());
         dead.extend(module.globals().iter().filter(|&global| !needed[global]));
+        let mut stand_ins = Vec::new();
+        for record in records {
+            detach(module.globals_mut(), record, &needed, &mut stand_ins);
+        }
         for global in dead {
             match module.globals().as_func(global.into()) {
                 Some(func) => {
@@ -73,26 +71,24 @@ impl Pass for DeadGlobals {
     }
 }
 
-/// Makes the debug `record` name `DebugInfoNone` instead of each global that `is_gone`. Gives that
-/// stand-in, if it was needed.
+/// Makes the debug `record` name `DebugInfoNone` instead of each global that is not `needed`.
 fn detach(
     globals: &mut Globals,
     record: Global,
-    is_gone: impl Fn(Global) -> bool,
-) -> Option<Global> {
-    let is_gone = |value: Value| value.as_global().is_some_and(&is_gone);
+    needed: &Table<Global, bool>,
+    stand_ins: &mut Vec<Global>,
+) {
+    let is_gone = |value: &Value| value.as_global().is_some_and(|global| !needed[global]);
     let def = globals.def(record);
-    def.operands.iter().find(|&&value| is_gone(value))?;
-    let (op, operands, literals) = (def.op, def.operands.to_vec(), def.literals.to_vec());
     // It has the number 0 in each of the debug instruction sets.
-    let none = Op::from_encoding(globals.info(op).encoding()?.0, 0)?;
-    let none = globals.intern(Def::new(none, Type::VOID, &[]));
-    let operands: Vec<Value> = operands
-        .into_iter()
-        .map(|value| if is_gone(value) { none.into() } else { value })
-        .collect();
+    let none = globals.info(def.op).encoding().and_then(|(set, _)| Op::from_encoding(set, 0));
+    let Some(none) = none.filter(|_| def.operands.iter().any(is_gone)) else { return };
+    let (op, mut operands, literals) = (def.op, def.operands.to_vec(), def.literals.to_vec());
+    let known = stand_ins.iter().copied().find(|&other| globals.op(other) == none);
+    let stand_in =
+        known.unwrap_or_else(|| *stand_ins.push_mut(globals.add(Def::new(none, Type::VOID, &[]))));
+    operands.iter_mut().filter(|value| is_gone(value)).for_each(|value| *value = stand_in.into());
     globals.define(record, Def::new(op, Type::VOID, &operands).with_literals(&literals));
-    Some(none)
 }
 
 struct Marks<'a> {

@@ -22,6 +22,9 @@ use tepui_pass::{Context, Pass};
 
 use crate::GlobalOptions;
 
+/// The opcode of `IAdd`.
+const I_ADD: u32 = 128;
+
 pub(crate) struct Specialize(pub(crate) GlobalOptions);
 
 impl Pass for Specialize {
@@ -53,6 +56,9 @@ impl Pass for Specialize {
         for global in globals.definition_order() {
             renames.update_global(globals, global)?;
         }
+        let is_replaced = |&old: &Global| globals.is_interned(old) && renames.new[old].is_some();
+        let replaced: Vec<Global> = globals.iter().filter(is_replaced).collect();
+        replaced.into_iter().for_each(|old| globals.remove(old));
         module.edit_each(|function| {
             renames.update_function(function);
             Ok(())
@@ -190,11 +196,12 @@ impl Renames {
     }
 
     fn update_global(&mut self, globals: &mut Globals, global: Global) -> Result<(), Error> {
-        if let Some(def) =
+        if let Some(mut def) =
             self.def(globals, globals.def(global)).filter(|def| def.op != Op::Function)
         {
             if def.op == Op::TypeArray {
-                check_length(globals, globals.def(global).operands[1], def.operands[1])?;
+                def.operands[1] =
+                    array_length(globals, globals.def(global).operands[1], def.operands[1])?;
             }
             if globals.is_interned(global) {
                 self.new[global] = Some(globals.intern(def.borrow()).into());
@@ -202,7 +209,9 @@ impl Renames {
                 globals.define(global, def.borrow());
             }
         }
-        if let Some(value) = fold(globals, global) {
+        if !globals.is_interned(global)
+            && let Some(value) = fold(globals, global)
+        {
             self.fix(globals, global, value);
         }
         Ok(())
@@ -218,19 +227,28 @@ impl Renames {
     }
 }
 
-fn check_length(globals: &Globals, old: Value, new: Value) -> Result<(), Error> {
-    let shape = new.as_global().and_then(|new| globals.shape(globals.ty(new)));
-    let length = match globals.bits(new).zip(shape) {
-        Some((bits, (scalar @ Scalar::Int { signed: true, .. }, _))) => scalar.sign_extend(bits),
-        Some((0, _)) => 0,
-        _ => return Ok(()),
+/// What an array whose length was `old` takes for the `new` one.
+///
+/// Shaders often leave an array empty in the variants that do not use it. SPIR-V cannot say so with
+/// a constant, so that length stays an expression, as a driver would have got it.
+fn array_length(globals: &mut Globals, old: Value, new: Value) -> Result<Value, Error> {
+    let Some((ty, bits)) = new.as_global().map(|new| globals.ty(new)).zip(globals.bits(new)) else {
+        return Ok(new);
     };
-    if length > 0 {
-        return Ok(());
+    match globals.shape(ty) {
+        _ if bits == 0 => {
+            let operands = [new, new];
+            let sum = Def::new(Op::SpecConstantOp, ty, &operands).with_literals(&[I_ADD]);
+            Ok(globals.intern(sum).into())
+        }
+        Some((scalar @ Scalar::Int { signed: true, .. }, _)) if scalar.sign_extend(bits) < 0 => {
+            let name = old.as_global().and_then(|old| globals.name(old));
+            let name = name.map(|name| format!(" `{name}`")).unwrap_or_default();
+            let length = scalar.sign_extend(bits);
+            Err(Error::new(format!("specialization makes the length{name} of an array {length}")))
+        }
+        _ => Ok(new),
     }
-    let name = old.as_global().and_then(|old| globals.name(old));
-    let name = name.map(|name| format!(" `{name}`")).unwrap_or_default();
-    Err(Error::new(format!("specialization makes the length{name} of an array {length}")))
 }
 
 /// The value of `global`, if it is derived from other constants that are all known by now. An op
