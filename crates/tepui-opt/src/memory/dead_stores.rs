@@ -48,18 +48,18 @@ fn target(function: View<'_>, store: Inst) -> Option<Address> {
     (locals::is_plain(function, store) && !address.is_coherent(function)).then_some(address)
 }
 
-/// The stores that change nothing, and whether any store is to a local or shares its root with
-/// another.
+/// The stores that change nothing, and whether a quick look leaves open that any is dead.
 fn idle_stores(function: View<'_>) -> (Vec<Inst>, bool) {
     let (mut idle, mut timeline) = (Vec::new(), None);
-    let (mut roots, mut may_be_dead) = (SmallVec::<[_; 16]>::new(), false);
+    let (mut earlier, mut may_be_dead) = (SmallVec::<[Address; 16]>::new(), false);
     let insts = function.blocks().flat_map(|block| function.function().insts(block));
     for store in insts.filter(|&inst| function.op(inst) == Op::Store) {
         let (pointer, value) = (function.operands(store)[0], function.operands(store)[1]);
-        if !may_be_dead {
-            let root = function.root(pointer);
-            may_be_dead = root.as_inst().is_some() || roots.contains(&root) || roots.spilled();
-            roots.push(root);
+        if !may_be_dead && let Some(address) = Address::of(function, pointer) {
+            may_be_dead = address.class() == StorageClass::Function
+                || earlier.len() == earlier.inline_size()
+                || earlier.iter().any(|other| locals::holds(function.globals(), &address, other));
+            earlier.push(address);
         }
         let load = value.as_inst().filter(|&load| {
             function.op(load) == Op::Load
@@ -124,9 +124,7 @@ fn dead_stores(function: View<'_>) -> Vec<Inst> {
 }
 
 fn covers(function: View<'_>, doomed: &Doomed, address: &Address) -> bool {
-    let mut related = doomed.iter().filter(|other| other.root() == address.root());
-    related
-        .any(|other| matches!(other.overlap(function, address), Overlap::Same | Overlap::Contains))
+    doomed.iter().any(|other| locals::holds(function.globals(), other, address))
 }
 
 fn spare_what_is_read(function: View<'_>, inst: Inst, doomed: &mut Doomed) {

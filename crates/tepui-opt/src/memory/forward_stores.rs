@@ -84,17 +84,19 @@ struct Places {
 }
 
 impl Places {
-    /// Room for the places of `function`, unless no load can come after an access to its root.
+    /// Room for the places of `function`, unless a quick look shows that no access covers a later
+    /// load.
     fn of(function: View<'_>) -> Option<Self> {
-        const RECENT: usize = 32;
-        let mut roots: SmallVec<[Value; RECENT]> = SmallVec::new();
-        let accesses = function.blocks().flat_map(|block| function.function().insts(block));
-        let mut accesses = accesses.filter(|&inst| is_access(function, inst));
-        accesses.find(|&inst| {
-            let root = function.root(function.operands(inst)[0]);
-            let is_new = !roots.contains(&root);
-            roots.extend(is_new.then_some(root));
-            roots.len() == RECENT || !is_new && function.op(inst) == Op::Load
+        let mut earlier: SmallVec<[Address; 32]> = SmallVec::new();
+        let insts = function.blocks().flat_map(|block| function.function().insts(block));
+        insts.filter(|&inst| is_access(function, inst)).find(|&inst| {
+            let Some(address) = Address::of(function, function.operands(inst)[0]) else {
+                return false;
+            };
+            let is_covered = function.op(inst) == Op::Load
+                && earlier.iter().any(|other| locals::holds(function.globals(), other, &address));
+            earlier.push(address);
+            is_covered || earlier.len() == earlier.inline_size()
         })?;
         let room = function.size() / 2;
         let children = FxHashMap::with_capacity_and_hasher(room, Default::default());

@@ -103,6 +103,18 @@ pub(super) fn constant_path(function: View<'_>, pointer: Value) -> Option<Short<
     (path.len() == indices.len()).then_some(path)
 }
 
+/// Whether the memory at `outer` is certain to hold that at `inner`. This is the cheap half of
+/// [`Address::overlap`].
+pub(super) fn holds(globals: &Globals, outer: &Address, inner: &Address) -> bool {
+    let is_same = |(&a, &b): (&Value, &Value)| {
+        a == b || globals.bits(a).is_some_and(|a| globals.bits(b) == Some(a))
+    };
+    outer.root() == inner.root()
+        && outer.path().zip(inner.path()).is_some_and(|(outer, inner)| {
+            outer.len() <= inner.len() && outer.iter().zip(inner).all(is_same)
+        })
+}
+
 /// The part of `composite` at `path`, worked out before `position` unless it is at hand.
 pub(super) fn extract(
     function: &mut Editor<'_>,
