@@ -79,7 +79,10 @@ impl Split {
                     (Role::Escape, _) => return None,
                     (Role::Chain, None) => split.aliases.push(used.user),
                     (Role::Chain, Some(&index)) => {
-                        split.chains.push((locals::literal_index(globals, ty, index)?, used.user));
+                        // An index into an array of one can only be 0.
+                        let member = locals::literal_index(globals, ty, index)
+                            .or((count == 1).then_some(0))?;
+                        split.chains.push((member, used.user));
                     }
                     (role, _) => {
                         split.is_read_whole |= role == Role::Read;
