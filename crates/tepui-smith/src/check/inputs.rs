@@ -33,9 +33,12 @@ impl Format {
         panics::catch(|| {
             let module = match self {
                 Self::Spirv => tepui_spirv::read(&tepui_spirv::words_from_bytes(bytes)?)?,
-                Self::Text => text::parse(&String::from_utf8_lossy(bytes))?,
+                Self::Text => {
+                    // Unlike the reader, the parser leaves this to its caller.
+                    let module = text::parse(&String::from_utf8_lossy(bytes))?;
+                    tepui_verify::verify_input(&module).map(|()| module)?
+                }
             };
-            tepui_verify::verify_input(&module)?;
             text::print(&module);
             Ok(module)
         })

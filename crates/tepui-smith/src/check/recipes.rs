@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use tepui_opt::{InlineMode, Level, Options};
+use tepui_interp::Dispatch;
+use tepui_opt::{InlineMode, Level, Options, SpecValue};
 
 use crate::Choices;
 
@@ -27,16 +28,32 @@ pub(super) enum Setting {
     Size,
     Inline(InlineMode),
     InlineBudget(usize),
+    MaxUnrollIterations(u32),
+    UnrollBudget(usize),
+    UnrollFactor(u32),
+    StrictFloat,
+    /// Fixes the specialization constants at the values that the program is run with.
+    Specialize,
 }
 
 impl Recipe {
-    pub(super) fn options(&self) -> Options {
+    pub(super) fn options(&self, dispatch: Option<&Dispatch>) -> Options {
         let mut options = Options::default();
         for &setting in &self.settings {
             match setting {
                 Setting::Size => options.level = Level::Size,
                 Setting::Inline(mode) => options.inline.mode = mode,
                 Setting::InlineBudget(budget) => options.inline.budget = Some(budget),
+                Setting::MaxUnrollIterations(trips) => options.unroll.max_iterations = trips,
+                Setting::UnrollBudget(budget) => options.unroll.budget = budget,
+                Setting::UnrollFactor(factor) => options.unroll.partial_factor = factor,
+                Setting::StrictFloat => options.values.strict_float = true,
+                Setting::Specialize => {
+                    let values = dispatch.into_iter().flat_map(|run| &run.specialization);
+                    let values = values.map(|(&id, &bits)| (id, SpecValue::Bits(bits)));
+                    options.globals.spec_values = values.collect();
+                    options.globals.freeze_spec_constants = true;
+                }
             }
         }
         options
@@ -58,13 +75,18 @@ impl fmt::Display for Recipe {
                 write!(out, " --inline={}", format!("{mode:?}").to_lowercase())
             }
             Setting::InlineBudget(budget) => write!(out, " --inline-budget {budget}"),
+            Setting::MaxUnrollIterations(trips) => write!(out, " --max-unroll-iterations {trips}"),
+            Setting::UnrollBudget(budget) => write!(out, " --unroll-budget {budget}"),
+            Setting::UnrollFactor(factor) => write!(out, " --unroll-factor {factor}"),
+            Setting::StrictFloat => write!(out, " --strict-float"),
+            Setting::Specialize => write!(out, " --spec (as below) --freeze-spec-const"),
         })
     }
 }
 
 /// The loop passes, with those that prepare for them or work on their closing phis.
 pub(super) fn loop_passes(choices: &mut Choices<'_>) -> Recipe {
-    const ON_LOOPS: [&str; 4] = ["lcssa", "unroll", "licm", "dead-loops"];
+    const ON_LOOPS: [&str; 5] = ["lcssa", "leave-lcssa", "unroll", "licm", "dead-loops"];
     const AROUND: [&str; 5] = ["remove-phis", "dce", "dead-cf", "simplify", "summarize-calls"];
     let is_on_loops = |name: &&str| ON_LOOPS.iter().any(|prefix| name.starts_with(prefix));
     let mut names: Vec<&str> = all_passes().filter(is_on_loops).collect();
@@ -84,7 +106,9 @@ pub(super) fn standard(choices: &mut Choices<'_>) -> Recipe {
         7 => actions.insert(2, Action::ThroughText),
         _ => {}
     }
-    Recipe { actions, settings: settings(choices) }
+    let mut settings = settings(choices);
+    settings.extend(choices.one_in(4).then_some(Setting::Specialize));
+    Recipe { actions, settings }
 }
 
 pub(super) fn all_passes() -> impl Iterator<Item = &'static str> {
@@ -113,6 +137,10 @@ fn settings(choices: &mut Choices<'_>) -> Vec<Setting> {
         (3, Setting::Size),
         (2, Setting::Inline(choices.pick(&modes))),
         (2, Setting::InlineBudget(choices.pick(&[0, 0, 10, 40, 200]))),
+        (4, Setting::MaxUnrollIterations(choices.pick(&[0, 2, 4]))),
+        (4, Setting::UnrollBudget(choices.pick(&[50, 300, 1000]))),
+        (4, Setting::UnrollFactor(choices.pick(&[2, 3, 4]))),
+        (6, Setting::StrictFloat),
     ];
     all.into_iter().filter(|&(odds, _)| choices.one_in(odds)).map(|(_, setting)| setting).collect()
 }

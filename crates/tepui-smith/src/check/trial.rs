@@ -124,7 +124,8 @@ impl Trial {
     }
 
     fn follow_recipe(&self, watch: &mut Watch) -> Result<Module, Symptom> {
-        let (mut module, options) = (self.module.clone(), self.recipe.options());
+        let (mut module, options) =
+            (self.module.clone(), self.recipe.options(self.dispatch.as_ref()));
         for action in &self.recipe.actions {
             let pipeline = match *action {
                 Action::Pass(name) => {
@@ -163,9 +164,7 @@ impl Trial {
             Kind::Differs => "wrong result",
         };
         let mut case = String::new();
-        if let Some(dispatch) =
-            self.dispatch.as_ref().filter(|_| matches!(kind, Kind::Stops | Kind::Differs))
-        {
+        if let Some(dispatch) = &self.dispatch {
             let Dispatch { groups, subgroup_size, specialization, buffers, .. } = dispatch;
             _ = writeln!(
                 case,
