@@ -25,16 +25,16 @@ pub(super) fn bitcast(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed
     // The operand can give the other signedness itself.
     let gives_either = takes_either_sign(code, inner)
         && code.op(inner) != Op::UConvert
-        && code.flags(inner) == Flags::NONE;
+        && code.flags(inner) | code.flags(inst) == Flags::NONE;
     if !gives_either
         || code.only_use(inner).is_none()
+        || code.block_of(inner) != code.block_of(inst)
         || !same_integers(code.globals(), ty, code.ty(inner))
     {
         return None;
     }
     let (op, operands) = (code.op(inner), Short::from_slice(code.operands(inner)));
-    code.rewrite(inner, Def::new(op, ty, &operands));
-    code.forward(inst, operand)
+    code.change(inst, Def::new(op, ty, &operands))
 }
 
 /// Whether the op alone decides how the integer operands of `inst` are read, and lets their types

@@ -81,7 +81,11 @@ fn trace(
             }
             // Only aggregates differ between logical copies.
             (Op::CopyLogical, _) if !is_aggregate(code, user) => whole = def.operands[0],
-            (Op::CompositeExtract, _) if code.only_use(inst).is_some() => {
+            (Op::CompositeExtract, _)
+                if code.only_use(inst).is_some()
+                    || code.source_with(Op::CopyLogical, def.operands[0], user).is_some()
+                        && is_aggregate(code, inst) =>
+            {
                 path.insert_from_slice(0, def.literals);
                 whole = def.operands[0];
             }

@@ -28,7 +28,7 @@ impl FunctionPass for DeadComponents {
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
         let view = function.view();
         let all = || view.function().blocks().flat_map(|block| view.function().insts(block));
-        if !all().any(|inst| may_be_read_in_part(view, inst)) {
+        if !all().any(|inst| reads_in_part(view, inst)) {
             return Ok(());
         }
         let insts: Vec<Inst> = all().collect();
@@ -58,23 +58,26 @@ impl FunctionPass for DeadComponents {
     }
 }
 
-/// Whether `inst` puts a composite together, and no user is sure to read all of it.
-fn may_be_read_in_part(function: View<'_>, inst: Inst) -> bool {
-    matches!(function.op(inst), Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle)
-        && function.uses(inst).all(|used| {
-            function.props(used.user).contains(Props::LANEWISE)
-                || matches!(
-                    function.op(used.user),
-                    Op::Phi
-                        | Op::Select
-                        | Op::CopyObject
-                        | Op::VectorTimesScalar
-                        | Op::VectorShuffle
-                        | Op::CompositeConstruct
-                        | Op::CompositeExtract
-                        | Op::CompositeInsert
-                )
-        })
+/// Whether `inst` may ignore some of a composite that demand would flow back through.
+fn reads_in_part(function: View<'_>, inst: Inst) -> bool {
+    let composites = match function.op(inst) {
+        Op::CompositeExtract | Op::VectorShuffle => function.operands(inst),
+        Op::CompositeInsert => &function.operands(inst)[1..],
+        _ => return false,
+    };
+    composites.iter().filter_map(|composite| composite.as_inst()).any(|source| {
+        function.props(source).contains(Props::LANEWISE | Props::SPECULATABLE)
+            || matches!(
+                function.op(source),
+                Op::Phi
+                    | Op::Select
+                    | Op::CopyObject
+                    | Op::VectorTimesScalar
+                    | Op::VectorShuffle
+                    | Op::CompositeConstruct
+                    | Op::CompositeInsert
+            )
+    })
 }
 
 /// The bits that stand for member `index` of the result of `inst`.

@@ -1,8 +1,8 @@
 //! Constant folding, where the module allows it.
 
 use smallvec::SmallVec;
-use tepui_ir::eval::{Datum, evaluate};
-use tepui_ir::{Editor, Globals, Inst, Op, TypeKind, Value};
+use tepui_ir::eval::{Datum, evaluate, evaluate_scalar};
+use tepui_ir::{Def, Editor, Globals, Inst, Op, Scalar, TypeKind, Value, View};
 
 use super::policy::{Floats, Policy, can_compute, is_float};
 
@@ -19,6 +19,10 @@ pub(super) fn fold(
     let def = view.def(inst);
     if !view.props(inst).is_pure() || globals.is_decorated(view.annotations(inst)) {
         return None;
+    }
+    if let Some(bits) = fold_integers(view, def, operands) {
+        let ty = def.ty;
+        return Some(function.globals_mut().constant(ty, bits));
     }
     let data: SmallVec<[Datum; 3]> =
         operands.iter().map(|&operand| datum(globals, operand)).collect::<Option<_>>()?;
@@ -46,6 +50,14 @@ pub(super) fn fold(
     }
     let ty = def.ty;
     result.to_constant(function.globals_mut(), ty)
+}
+
+/// A short cut for the most common case: a binary op on scalar integers.
+fn fold_integers(function: View<'_>, def: Def<'_>, operands: &[Value]) -> Option<u64> {
+    let (globals, &[a, b]) = (function.globals(), operands) else { return None };
+    let (operand @ Scalar::Int { .. }, 1) = globals.shape(function.ty(a))? else { return None };
+    let (result, 1) = globals.shape(def.ty)? else { return None };
+    evaluate_scalar(def.op, operand, result, &[globals.bits(a)?, globals.bits(b)?]).ok()
 }
 
 /// The value of a constant scalar, vector or matrix, with zeros where a vector is undefined.

@@ -6,7 +6,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 use tepui_dataflow::Address;
 use tepui_dominance::DominatorTree;
-use tepui_ir::{AnnotationKind, Block, Def, Form, Inst, Op, Props, View};
+use tepui_ir::{AnnotationKind, Block, Def, Flags, Form, Inst, Op, Props, View};
 
 /// The instructions seen so far, in a walk that comes to each after all that dominate it.
 pub(super) struct Numbering<'a> {
@@ -50,11 +50,12 @@ impl<'a> Numbering<'a> {
         let commutes = props.contains(Props::COMMUTATIVE) && def.operands.len() >= 2;
         let hash = hash(def, commutes, is_local.then_some(block));
         let new = Entry { inst, stretch: self.stretch, hash };
+        // A twin that has died is found too, and overwritten, or such entries would pile up.
         let is_twin = |entry: &Entry| {
             entry.hash == hash
-                && function.contains(entry.inst)
-                && same_def(def, function.def(entry.inst), commutes)
-                && same_metadata(function, inst, entry.inst)
+                && (!function.contains(entry.inst)
+                    || same_def(def, function.def(entry.inst), commutes)
+                        && same_metadata(function, inst, entry.inst))
         };
         let Some(entry) = self.seen.find_mut(hash, is_twin) else {
             self.seen.insert_unique(hash, new, |entry| entry.hash);
@@ -62,6 +63,7 @@ impl<'a> Numbering<'a> {
         };
         let home = function.block_of(entry.inst);
         let is_available = match self.dominators {
+            _ if !function.contains(entry.inst) => false,
             _ if props.contains(Props::CONVERGENT) => entry.stretch == self.stretch,
             Some(dominators) if !is_local => dominators.dominates(home, block),
             _ => home == block,
@@ -76,6 +78,21 @@ impl<'a> Numbering<'a> {
         }
         *entry = new;
         None
+    }
+
+    /// An earlier instruction without flags or decorations that gives `def` where `user` stands.
+    /// The op must be commutative and not convergent.
+    pub(super) fn existing(&self, function: View<'_>, def: Def<'_>, user: Inst) -> Option<Inst> {
+        let is_it = |entry: &Entry| {
+            let inst = entry.inst;
+            function.contains(inst)
+                && same_def(def, function.def(inst), true)
+                && function.flags(inst) == Flags::NONE
+                && !function.globals().is_decorated(function.annotations(inst))
+        };
+        let inst = self.seen.find(hash(def, true, None), is_it)?.inst;
+        let (home, block) = (function.block_of(inst), function.block_of(user));
+        self.dominators.is_none_or(|tree| tree.dominates(home, block)).then_some(inst)
     }
 }
 

@@ -29,7 +29,7 @@ impl FunctionPass for Sccp {
     }
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
-        if !has_constant_phi_operand(function.view()) {
+        if !is_promising(function.view()) {
             return Ok(());
         }
         let mut solver = Solver {
@@ -62,13 +62,35 @@ impl FunctionPass for Sccp {
     }
 }
 
-/// Without one, plain folding finds all that there is.
-fn has_constant_phi_operand(function: View<'_>) -> bool {
-    let mut operands = function
-        .blocks()
-        .flat_map(|block| function.function().phis(block))
-        .flat_map(|phi| function.function().operands(phi));
-    operands.any(|&operand| function.globals().is_constant(operand))
+/// Whether there may be more to find than folding does: a branch on a constant, or a phi that
+/// starts as a constant and has not plainly other values.
+fn is_promising(function: View<'_>) -> bool {
+    let is_constant = |value: &Value| function.globals().is_constant(*value);
+    function.blocks().any(|block| {
+        let is_decided = function.construct_after(block).is_some()
+            && function.operands(function.terminator(block)).iter().any(is_constant);
+        is_decided
+            || function.phis(block).any(|phi| {
+                let operands = function.operands(phi);
+                let is_header = function.construct_before(block).is_none();
+                operands.iter().any(is_constant)
+                    && (is_header && !is_counter(function, phi)
+                        || operands.iter().all(|&operand| operand == operands[0]))
+            })
+    })
+}
+
+/// Whether `phi` goes up by a constant each time round. Evaluating the first trip of every counted
+/// loop would be most of the work, and nearly always in vain.
+fn is_counter(function: View<'_>, phi: Inst) -> bool {
+    let operands = function.operands(phi);
+    operands.len() == 2 && operands.iter().filter_map(|next| next.as_inst()).any(|next| {
+        matches!(
+            (function.op(next), function.operands(next)),
+            (Op::IAdd, &[from, step])
+                if from == phi.into() && function.globals().bits(step).is_some_and(|step| step != 0)
+        )
+    })
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -122,7 +144,11 @@ impl Solver<'_, '_> {
                 }
             } else if let Some((from, to)) = self.edges.pop() {
                 for phi in self.code.phis(to).collect::<Short<_>>() {
-                    self.lower(phi, self.fact(self.code.phi_operand(phi, from)));
+                    let fact = match is_counter(self.code.view(), phi) {
+                        true => Fact::Varying,
+                        false => self.fact(self.code.phi_operand(phi, from)),
+                    };
+                    self.lower(phi, fact);
                 }
                 self.reach(to);
             } else {

@@ -14,7 +14,7 @@
 
 use smallvec::SmallVec;
 use tepui_dominance::{Dominance, DominatorTree};
-use tepui_ir::{Block, Editor, Error, Form, Inst, Op, Props, TypeKind, Value};
+use tepui_ir::{Block, Def, Editor, Error, Flags, Form, Inst, Op, Props, TypeKind, Value};
 use tepui_pass::{Context, FunctionPass};
 
 use super::fold::fold;
@@ -88,7 +88,11 @@ fn sweep(
                     // It died with a phi that it fed.
                 } else if code.is_dead(inst) {
                     code.discard(inst);
-                } else if rewrites < MAX_REWRITES && improve(code, inst, last_resort).is_some() {
+                } else if rewrites < MAX_REWRITES
+                    && improve(code, inst, last_resort)
+                        .or_else(|| regroup(code, &numbering, inst))
+                        .is_some()
+                {
                     pending.extend(code.touched.drain(..).rev());
                     rewrites += 1;
                 } else {
@@ -115,7 +119,7 @@ fn improve(code: &mut Rewriter<'_, '_>, inst: Inst, last_resort: Step) -> Option
     let by_op = match code.op(inst) {
         Op::Phi => return code.forward(inst, only_value(code, inst)?),
         Op::CopyObject => return code.forward(inst, code.operands(inst)[0]),
-        Op::Store => return None,
+        Op::Load | Op::Store | Op::Variable | Op::Exit => return None,
         Op::AccessChain | Op::InBoundsAccessChain => composites::access_chain(code, inst),
         Op::CompositeExtract => composites::extract(code, inst),
         Op::CompositeConstruct | Op::CompositeInsert | Op::VectorShuffle => {
@@ -136,6 +140,26 @@ fn improve(code: &mut Rewriter<'_, '_>, inst: Inst, last_resort: Step) -> Option
         .or_else(|| casts::ignore_signedness(code, inst))
         .or_else(|| rules::apply_first(code, inst))
         .or_else(|| last_resort(code, inst))
+}
+
+/// Turns `(a + b) + c` into `a + (b + c)` where `b + c` is at hand and `a + b` can then go, and
+/// likewise for products.
+fn regroup(code: &mut Rewriter<'_, '_>, numbering: &Numbering<'_>, inst: Inst) -> Option<Changed> {
+    let (op @ (Op::IAdd | Op::IMul), &[x, y]) = (code.op(inst), code.operands(inst)) else {
+        return None;
+    };
+    let is_plain = |inst| code.flags(inst) == Flags::NONE && !code.is_decorated(inst);
+    let ty = code.ty(inst);
+    let operands = [(x, y), (y, x)].into_iter().find_map(|(inner, c)| {
+        let inner = inner.as_inst().filter(|&inner| code.op(inner) == op && is_plain(inner))?;
+        let (Some(_), &[a, b]) = (code.only_use(inner), code.operands(inner)) else { return None };
+        [(a, b), (b, a)].into_iter().find_map(|(a, b)| {
+            let part = numbering.existing(code.view(), Def::new(op, ty, &[b, c]), inst)?;
+            (part != inner && part != inst).then_some([a, part.into()])
+        })
+    })?;
+    (is_plain(inst) && code.form() == Form::Plain)
+        .then(|| code.change(inst, Def::new(op, ty, &operands)))?
 }
 
 fn fold_constants(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {

@@ -33,7 +33,7 @@ pub(super) fn row(code: &mut Rewriter<'_, '_>, construct: Inst) -> Option<Change
     let is_row = elements.len() == count as usize
         && code.globals().shape(ty).is_some()
         && (0..).zip(elements).all(is_in_row);
-    if !is_row || !code.policy.has(Op::Transpose) {
+    if !is_row || !code.policy.has(Op::Transpose) || !code.policy.has(Op::CompositeExtract) {
         return None;
     }
     let (rows, flags) = (code.globals().member_count(column)?, code.flags(construct));

@@ -1,16 +1,18 @@
 //! Algebraic rules. `docs/rules.md` describes their language and the policy for the built-in ones.
 
 mod apply;
+mod index;
 mod parse;
 #[cfg(test)]
 mod tests;
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
-use tepui_ir::{Error, Inst, Op, Props};
+use tepui_ir::{Inst, Op, Props};
 
 use super::rewriter::{Changed, Rewriter};
+
+pub(super) use index::RuleSet;
 
 static BUILT_IN: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::of(include_str!("simplify.rules")));
 
@@ -50,62 +52,6 @@ struct Rule {
     replacement: Term,
     condition: Option<Term>,
     is_exact: bool,
-}
-
-/// A rule with one order of its commutative operands.
-#[derive(Clone, Debug)]
-struct Variant {
-    /// What the first operands must be given by, with `Constant` for any constant. Few
-    /// instructions get past this.
-    filter: [Option<Op>; 3],
-    rule: Rule,
-}
-
-/// Rules by the op at their root, or under none if that is a declared op.
-#[derive(Clone, Debug, Default)]
-pub(super) struct RuleSet(FxHashMap<Option<Op>, Vec<Variant>>);
-
-impl RuleSet {
-    /// Rules that are part of the program.
-    pub(super) fn of(text: &str) -> Self {
-        let mut rules = Self::default();
-        rules.add(text).expect("the built-in rules are well formed");
-        rules
-    }
-
-    pub(super) fn add(&mut self, text: &str) -> Result<(), Error> {
-        parse::rules(text)?.iter().for_each(|rule| self.insert(rule));
-        Ok(())
-    }
-
-    fn insert(&mut self, rule: &Rule) {
-        let variants = self.0.entry(rule.pattern.head.built_in()).or_default();
-        for pattern in rule.pattern.orders() {
-            let filter = std::array::from_fn(|at| match pattern.operands.get(at)? {
-                Term::Variable(_) => None,
-                Term::Apply(inner) => inner.head.built_in(),
-                _ => Some(Op::Constant),
-            });
-            variants.push(Variant { filter, rule: Rule { pattern, ..rule.clone() } });
-        }
-    }
-
-    /// Applies the first rule that fits `inst`.
-    pub(super) fn apply(&self, code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
-        let op = code.op(inst);
-        let variants = self.0.get(&op.builtin().map(|_| op))?;
-        let mut sources = [None; 3];
-        for (source, &operand) in sources.iter_mut().zip(code.operands(inst)) {
-            *source = match operand.as_inst() {
-                Some(inst) => Some(code.op(inst)),
-                None => code.globals().is_constant(operand).then_some(Op::Constant),
-            };
-        }
-        let passes = |variant: &&Variant| {
-            variant.filter.iter().zip(&sources).all(|(op, source)| op.is_none() || op == source)
-        };
-        variants.iter().filter(passes).find_map(|variant| apply::apply(&variant.rule, code, inst))
-    }
 }
 
 /// Applies the first of the user's rules, or else of the built-in ones, that fits `inst`.

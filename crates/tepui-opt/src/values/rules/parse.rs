@@ -1,5 +1,7 @@
 //! The text of rules.
 
+use std::sync::LazyLock;
+
 use rustc_hash::FxHashMap;
 use tepui_ir::{Error, Op, Slot, SlotKind};
 
@@ -10,25 +12,46 @@ const MAX_OPS: usize = 10;
 
 type Result<T> = std::result::Result<T, String>;
 
+static OPS: LazyLock<FxHashMap<&str, Op>> = LazyLock::new(|| {
+    let mut ops = FxHashMap::with_capacity_and_hasher(Op::all().count(), Default::default());
+    ops.extend(Op::all().filter_map(|op| Some((op.builtin()?.name(), op))));
+    ops
+});
+
 pub(super) fn rules(text: &str) -> std::result::Result<Vec<Rule>, Error> {
-    let ops = Op::all().filter_map(|op| Some((op.builtin()?.name(), op))).collect();
     let mut rules = Vec::new();
-    for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
-        let line = line.split("//").next().unwrap_or_default().trim();
+    for (number, line) in (1..).zip(lines(text)) {
         let located = |cause| Error::new(format!("rule on line {number}: {cause}"));
-        for line in expand(line).map_err(located)?.iter().filter(|line| !line.is_empty()) {
-            let mut parser = Parser { ops: &ops, rest: line, variables: Vec::new(), size: 0 };
-            rules.push(parser.rule().map_err(located)?);
+        for text in line.map_err(located)? {
+            rules.push(rule(&text).map_err(located)?);
         }
     }
     Ok(rules)
+}
+
+/// For each line, the text of each rule on it.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = Result<Vec<String>>> {
+    let lines = text.trim_start_matches('\u{feff}').lines();
+    lines.map(|line| match line.split("//").next().unwrap_or_default().trim() {
+        "" => Ok(Vec::new()),
+        line => expand(line),
+    })
+}
+
+pub(super) fn rule(text: &str) -> Result<Rule> {
+    Parser { rest: text, variables: Vec::new(), size: 0 }.rule()
+}
+
+/// The built-in op that the text of a rule starts with.
+pub(super) fn root(text: &str) -> Option<Op> {
+    OPS.get(text.split(|c: char| !c.is_ascii_alphanumeric()).next()?).copied()
 }
 
 /// One line for the first words of all lists in braces, one for the second words, and so on.
 fn expand(line: &str) -> Result<Vec<String>> {
     let pieces: Vec<&str> = line.split(['{', '}']).collect();
     let count = pieces.get(1).map_or(1, |list| list.split_whitespace().count().max(1));
-    let mut lines = vec![String::new(); count];
+    let mut lines: Vec<_> = (0..count).map(|_| String::with_capacity(line.len())).collect();
     for (at, piece) in pieces.iter().enumerate() {
         if at % 2 == 0 {
             lines.iter_mut().for_each(|line| line.push_str(piece));
@@ -42,7 +65,6 @@ fn expand(line: &str) -> Result<Vec<String>> {
 }
 
 struct Parser<'a> {
-    ops: &'a FxHashMap<&'static str, Op>,
     rest: &'a str,
     variables: Vec<&'a str>,
     /// The ops so far on this side.
@@ -80,8 +102,11 @@ impl<'a> Parser<'a> {
         }
         self.rest = rest;
         let must_die = self.eat("!");
+        if is_constant && self.rest.starts_with('(') {
+            return Err(format!("`#` goes before a variable, not before the op `{word}`"));
+        }
         if is_declared || must_die || self.rest.starts_with('(') {
-            let head = match self.ops.get(word) {
+            let head = match OPS.get(word) {
                 _ if is_declared => Head::Declared(word.into()),
                 Some(&op) => Head::BuiltIn(op),
                 None => {

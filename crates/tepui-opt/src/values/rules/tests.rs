@@ -186,8 +186,9 @@ fn agrees(before: &Datum, after: &Datum, is_exact: bool) -> bool {
     })
 }
 
-/// Checks instances of `rule` until enough have been compared at every width.
-fn check(rule: &Rule, rng: &mut Rng) -> Result<(), String> {
+/// Checks instances of a rule until enough have been compared at every width.
+fn check(text: &str, rng: &mut Rng) -> Result<(), String> {
+    let (rule, rules) = (&parse::rule(text)?, RuleSet::of(text));
     let options = ValueOptions::default();
     for widths in WIDTHS {
         let (mut tries, mut instances) = (0, 0);
@@ -203,7 +204,7 @@ fn check(rule: &Rule, rng: &mut Rng) -> Result<(), String> {
             let root = old.prev(old.terminator(old.entry())).unwrap();
             let mut function = after.edit(func);
             let mut code = Rewriter::new(&mut function, Policy::new(&options));
-            if apply::apply(rule, &mut code, root).is_none() {
+            if rules.apply(&mut code, root).is_none() {
                 continue;
             }
             let text = || tepui_ir::text::print(&before) + &tepui_ir::text::print(&after);
@@ -230,11 +231,12 @@ fn check(rule: &Rule, rng: &mut Rng) -> Result<(), String> {
     Ok(())
 }
 
-fn each_built_in(mut check: impl FnMut(&Rule) -> Result<(), String>) {
+fn each_built_in(mut check: impl FnMut(&str) -> Result<(), String>) {
     let mut failures = Vec::new();
-    let rules = BUILT_IN_TEXT.into_iter().flat_map(|text| parse::rules(text).unwrap());
+    let rules =
+        BUILT_IN_TEXT.into_iter().flat_map(|text| parse::lines(text).flat_map(Result::unwrap));
     for rule in rules {
-        failures.extend(check(&rule).err().map(|cause| format!("{rule:?}: {cause}")));
+        failures.extend(check(&rule).err().map(|cause| format!("{rule}: {cause}")));
     }
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }
@@ -258,7 +260,7 @@ fn wrong_rules_are_caught() {
         "LogicalNot(FOrdLessThan(a, b)) => FOrdGreaterThanEqual(a, b)",
         "ShiftLeftLogical(ShiftLeftLogical(a, #b), #c) => ShiftLeftLogical(a, IAdd(b, c))",
     ] {
-        let result = check(&parse::rules(text).unwrap()[0], &mut Rng::with_seed(1));
+        let result = check(text, &mut Rng::with_seed(1));
         assert!(result.is_err_and(|cause| cause.contains("then")), "{text}");
     }
 }
@@ -290,7 +292,8 @@ fn no_rule_adds_instructions() {
             _ => None,
         }
     }
-    each_built_in(|rule| {
+    each_built_in(|text| {
+        let rule = parse::rule(text)?;
         let added = added(&rule.replacement, &constants(&Term::Apply(rule.pattern.clone())));
         (added <= Some(freed(&rule.pattern))).then_some(()).ok_or_else(|| "it grows".into())
     });
