@@ -161,10 +161,10 @@ fn close_value(
     construct: Construct,
     inst: Inst,
 ) -> Option<Inst> {
-    let uses: Vec<Use> = escapes(function, forest, construct, inst).collect();
-    if uses.is_empty() {
-        return None;
-    }
+    escapes(function, forest, construct, inst).next()?;
+    // Uses that are never reached go along, or a phi of one value would become a phi of two.
+    let is_outside = |&used: &Use| !forest.contains(construct, function.use_block(used));
+    let uses: Vec<Use> = function.uses(inst).filter(is_outside).collect();
     let (merge, value) = (function.merge(construct), Value::from(inst));
     let carrier = Carrier::of(function.view(), inst)?;
     let closes = |&phi: &Inst| {

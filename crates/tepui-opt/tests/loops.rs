@@ -1,7 +1,7 @@
 //! The options and limits of `unroll`, and how loop-closed form ends.
 
 use tepui_ir::{ConstructKind, Form, Module, Op, View, text};
-use tepui_opt::{Level, Options, pass};
+use tepui_opt::{Level, Options, pass, pipeline};
 use tepui_pass::{Observer, Remark};
 use tepui_verify::verify;
 
@@ -180,12 +180,11 @@ fn closing_phis_go_with_their_loop_or_with_the_form() {
     };
     let options = Options::default();
     let close = pass("lcssa", &options).unwrap().then(&pass("remove-phis", &options).unwrap());
-    let open = pass("leave-lcssa", &options).unwrap().then(&pass("remove-phis", &options).unwrap());
     let state = |module: &Module| {
         let view = function(module);
         (view.form(), view.phis(view.last_block(view.body())).count())
     };
-    for (hint, then) in [(UNROLL, pass("unroll", &options).unwrap()), ("", open)] {
+    for (hint, then) in [(UNROLL, pass("unroll", &options).unwrap()), ("", pipeline(&options))] {
         let mut module = text::parse(&source(hint)).unwrap();
         assert!(
             close.run(&mut module).unwrap().changed && !close.run(&mut module).unwrap().changed

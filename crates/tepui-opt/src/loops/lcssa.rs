@@ -1,5 +1,4 @@
 //! `lcssa` and `lcssa-variants`: put a function into loop-closed form, as [`tepui_lcssa`] shows.
-//! `leave-lcssa` ends the form, so that `remove-phis` takes the closing phis too.
 
 use tepui_ir::{Editor, Error, Form};
 use tepui_pass::{Context, FunctionPass};
@@ -8,11 +7,7 @@ pub(crate) struct Lcssa(pub(super) Form);
 
 impl FunctionPass for Lcssa {
     fn name(&self) -> &str {
-        match self.0 {
-            Form::LoopClosed => "lcssa",
-            Form::LoopClosedVariants => "lcssa-variants",
-            _ => "leave-lcssa",
-        }
+        if self.0 == Form::LoopClosed { "lcssa" } else { "lcssa-variants" }
     }
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {

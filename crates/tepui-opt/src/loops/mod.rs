@@ -29,11 +29,6 @@ pub(crate) const PASSES: &[PassInfo] = &[
         build: |_| Pipeline::new().each_function(lcssa::Lcssa(Form::LoopClosedVariants)),
     },
     PassInfo {
-        name: "leave-lcssa",
-        summary: "Ends loop-closed form, so that remove-phis takes the closing phis too",
-        build: |_| Pipeline::new().each_function(lcssa::Lcssa(Form::Plain)),
-    },
-    PassInfo {
         name: "unroll",
         summary: "Replaces loops with copies of their bodies, where that is asked for or pays",
         build: |options| Pipeline::new().each_function(unroll::Unroll::new(options)),

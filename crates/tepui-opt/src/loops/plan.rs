@@ -23,6 +23,9 @@ const MAX_DEPTH: u32 = 1000;
 /// outweigh whatever is saved around them, and the driver still sees the hint.
 const MAX_GROWTH_AROUND_LOOPS: u64 = 256;
 
+/// The terminators of an if: its own, and one for each arm.
+const TEST_TERMINATORS: u64 = 3;
+
 /// Why a loop stays as it is.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Refusal {
@@ -92,7 +95,7 @@ struct Planner<'a> {
     depth: u32,
     /// The size of the function with what is chosen so far.
     size: u64,
-    /// How much of that growth is in each loop.
+    /// How much of that growth is in each loop. It is at least 1 if a loop in it is chosen.
     growth: Table<Construct, u64>,
     /// Whether a loop holds another that is not chosen, and cannot be in a later round.
     holds_lasting: Table<Construct, bool>,
@@ -191,15 +194,7 @@ impl<'a> Planner<'a> {
     /// Takes the price of `how` from the budget, if it can be done.
     fn afford(&mut self, construct: Construct, how: Unrolling) -> Result<Unrolling, Refusal> {
         let (function, forest, budget) = (self.function, self.loops.forest(), self.options.budget);
-        let trip = self.size_of(construct) + self.growth[construct];
-        let growth = match how {
-            Unrolling::Partial { factor, .. } => trip.saturating_mul(factor - 1),
-            Unrolling::Full(count) if count.repeats() == 0 => 0,
-            Unrolling::Full(count) => {
-                let last = self.top_test_size(construct, count).unwrap_or(trip);
-                trip.saturating_mul(count.repeats() - 1).saturating_add(last)
-            }
-        };
+        let growth = self.price(construct, how);
         let size = self.size.saturating_add(growth);
         if growth > 0 && size > budget.min(u32::MAX as usize) as u64 {
             Err(Refusal::OverBudget { size, budget })
@@ -216,19 +211,39 @@ impl<'a> Planner<'a> {
             Err(Refusal::OpenValue)
         } else {
             self.size = size;
-            self.growth[construct] += growth;
+            self.growth[construct] += growth.max(1);
             Ok(how)
         }
     }
 
-    /// Whether unrolling would leave one copy of the body at most.
+    /// How many instructions `how` adds, if nothing folds but the tests that it settles.
+    fn price(&self, construct: Construct, how: Unrolling) -> u64 {
+        let phis = self.header_phis(construct);
+        let trip = self.size_of(construct) + self.growth[construct] - phis;
+        let count = match how {
+            Unrolling::Partial { factor, .. } => return trip.saturating_mul(factor - 1),
+            Unrolling::Full(count) if count.repeats() == 0 => return 0,
+            Unrolling::Full(count) => count,
+        };
+        let Some(top) = self.top_test_size(construct, count).filter(|_| count.is_exact()) else {
+            let last = self.top_test_size(construct, count).unwrap_or(trip);
+            return trip.saturating_mul(count.repeats() - 1).saturating_add(last);
+        };
+        // No copy keeps a terminator of the test or the loop, and the original loses them too.
+        let trips = (trip - TEST_TERMINATORS - 2).max(1).saturating_mul(count.repeats());
+        trips.saturating_add(top - phis - TEST_TERMINATORS).saturating_sub(trip + phis)
+    }
+
+    /// Whether unrolling would leave one copy of the body at most, and of its test nothing.
     fn is_run_once(&self, construct: Construct, count: Count) -> bool {
-        // The phis and the test, with nothing that has to be done again for it.
+        let bare = self.header_phis(construct) + 1 + TEST_TERMINATORS;
+        let is_bare = self.top_test_size(construct, count).is_some_and(|size| size <= bare);
+        count.repeats() == 0 || count.repeats() == 1 && is_bare
+    }
+
+    fn header_phis(&self, construct: Construct) -> u64 {
         let header = self.function.first_block(self.function.regions(construct)[0]);
-        let bare = self.function.phis(header).count() as u64 + 4;
-        count.repeats() == 0
-            || count.repeats() == 1
-                && self.top_test_size(construct, count).is_some_and(|s| s <= bare)
+        self.function.phis(header).count() as u64
     }
 
     fn top_test_size(&self, construct: Construct, count: Count) -> Option<u64> {
