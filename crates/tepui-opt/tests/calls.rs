@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use tepui_ir::{ConstructKind, Error, Module, Op, text};
+use tepui_ir::{ConstructKind, Error, Module, Op, Props, text};
 use tepui_opt::{InlineCandidate, InlineChoice, InlineMode, InlinePolicy, Options};
 use tepui_pass::{Observer, Remark};
 use tepui_verify::{Profile, Verifier};
@@ -34,14 +34,18 @@ fn program(functions: &str) -> Module {
 
 /// Functions from `%x` to `%r`: `depth` with the code `level`, in which `@next` is the one below,
 /// and a last one with the code `leaf`.
-fn tower(depth: usize, level: &str, leaf: &str) -> Module {
+fn levels(depth: usize, level: &str, leaf: &str) -> String {
     let mut functions = String::new();
     for at in 0..=depth {
         let code =
             if at == depth { leaf } else { level }.replace("@next", &format!("@f{}", at + 1));
         writeln!(functions, "fn @f{at}(%x: u32) -> u32 {{\n{code}\nreturn %r\n}}").unwrap();
     }
-    program(&functions)
+    functions
+}
+
+fn tower(depth: usize, level: &str, leaf: &str) -> Module {
+    program(&levels(depth, level, leaf))
 }
 
 const TWICE: &str = "%a: u32 = FunctionCall @next, %x
@@ -253,4 +257,82 @@ fn a_policy_overrides_the_budget_and_remarks_say_why_calls_stay() {
     let (module, remarks) = run(&options);
     assert_eq!((module.funcs().count(), count(&module, Op::FunctionCall)), (2, 8));
     assert_eq!(remarks, ["in `f2`: call to `f3` kept: the policy says so"; 2]);
+}
+
+#[test]
+fn a_call_that_picks_a_handle_stays() {
+    let module = program(
+        "@Sampler = TypeSampler
+        @a: ptr<UniformConstant, @Sampler> = Variable UniformConstant
+        @b: ptr<UniformConstant, @Sampler> = Variable UniformConstant
+        op look()
+        fn @pick(%c: bool) -> @Sampler {
+            %a: @Sampler = Load @a
+            %b: @Sampler = Load @b
+            if %c { return %a }
+            return %b
+        }
+        fn @f0(%x: u32) -> u32 {
+            %c: bool = IEqual %x, 1u32
+            %s: @Sampler = FunctionCall @pick, %c
+            %r: u32 = look %s
+            return %r
+        }",
+    );
+    let run = |mode| {
+        let mut module = module.clone();
+        tepui_opt::pass("inline", &options(mode, None))?.run(&mut module)?;
+        Ok::<usize, Error>(count(&module, Op::FunctionCall))
+    };
+    assert_eq!(run(InlineMode::Auto), Ok(1));
+    assert!(run(InlineMode::All).unwrap_err().message().contains("returns a handle"));
+}
+
+#[test]
+fn a_number_that_may_only_be_stored_is_widened_between_states() {
+    let level = "%p: ptr<StorageBuffer, u16> = AccessChain @halves, 0u32
+        %half: u16 = Load %p
+        %a: u32 = FunctionCall @next, %x
+        %c: bool = ULessThan %a, 9u32
+        if %c { %b: u32 = FunctionCall @next, %a }
+        %r: u32 = Phi then: %b, else: %a
+        %q: ptr<StorageBuffer, u16> = AccessChain @halves, 1u32
+        Store %q, %half";
+    let buffer = "@Halves = TypeStruct u16, u16 #[Block, 0: Offset(0), 1: Offset(2)]
+        @halves: ptr<StorageBuffer, @Halves> = Variable StorageBuffer\n";
+    let functions = buffer.to_owned() + &levels(4, level, MIX);
+    let module = inline(program(&functions), &options(InlineMode::All, Some(0))).unwrap();
+    assert_eq!(count(&module, Op::FunctionCall), 0);
+    assert!(count(&module, Op::SConvert) >= 2, "{}", text::print(&module));
+}
+
+#[test]
+fn summaries_name_what_is_read_and_written() {
+    let mut module = program(
+        "@g: ptr<Private, u32> = Variable Private
+        @h: ptr<Private, u32> = Variable Private
+        fn @copy(%from: ptr<Private, u32>, %to: ptr<Private, u32>, %n: u32) {
+            %v: u32 = Load %from
+            Store %to, %v
+            return
+        }
+        fn @f0(%x: u32) -> u32 {
+            %local: ptr<Function, u32> = Variable Function
+            Store %local, %x
+            FunctionCall @copy, @g, @h, %x
+            %r: u32 = GroupNonUniformIAdd 3u32, Reduce, %x
+            return %r
+        }",
+    );
+    tepui_opt::pass("summarize-calls", &Options::default()).unwrap().run(&mut module).unwrap();
+    let globals = module.globals();
+    let summary = |name: &str| {
+        let func = module.funcs().find(|&func| module.view(func).name() == name).unwrap();
+        globals.summary(func).unwrap()
+    };
+    assert_eq!(summary("copy").params, [Props::READS, Props::WRITES, Props::NONE]);
+    assert!(summary("copy").props.is_pure() && !summary("copy").props.contains(Props::CONVERGENT));
+    let named = summary("f0").globals.iter().map(|&(g, how)| (globals.name(g).unwrap(), how));
+    assert!(named.eq([("g".to_owned(), Props::READS), ("h".to_owned(), Props::WRITES)]));
+    assert_eq!(summary("f0").props, Props::CONVERGENT | Props::DIVERGENT);
 }

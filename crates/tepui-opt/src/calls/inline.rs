@@ -14,6 +14,7 @@ use tepui_pass::{Context, Pass, Pipeline};
 
 use super::budget::Budget;
 use super::dispatch::{can_dispatch, dispatch};
+use super::legality::cannot_inline;
 use super::nesting::MAX_DEPTH;
 use super::optimize::OptimizeCalls;
 use super::reroll::reroll;
@@ -84,6 +85,13 @@ impl Inline {
         OptimizeCalls::with(self.calls, self.cleanup.clone()).run(module, context)?;
         let graph = self.sweep(module, context)?;
         for &func in graph.leaves_first() {
+            if let Some(call) = graph.calls_to(func).first()
+                && cannot_inline(module.view(func))
+            {
+                let cause = "the callee returns a handle from several places, which SPIR-V can \
+                             only express with a call";
+                return Err(module.view(call.caller).error(call.inst, cause));
+            }
             reroll(module, func);
             summarize(module, func);
         }

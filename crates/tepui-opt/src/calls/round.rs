@@ -173,10 +173,10 @@ impl<'a> Round<'a> {
             return Err("another module defines it");
         } else if self.must_take(module, call) {
             return Ok(true);
-        } else if self.pass.options.mode == InlineMode::All {
-            return Ok(false);
         } else if is_stuck {
             return Err("it returns a handle from several places");
+        } else if self.pass.options.mode == InlineMode::All {
+            return Ok(false);
         }
         let (size, sites) = (self.sizes[call.callee], self.graph.calls_to(call.callee).len());
         let candidate = InlineCandidate { caller, call: call.inst, callee, size, sites };
