@@ -162,6 +162,33 @@ fn an_array_is_worth_growth_for_speed_but_not_for_size() {
 }
 
 #[test]
+fn branches_that_hang_on_the_trip_before_settle_at_once() {
+    let source = "tir 1
+        fn @collatz() -> u32 {
+          loop #[control(Unroll)] {
+            %i: u32 = Phi entry: 0u32, back: %next
+            %n: u32 = Phi entry: 27u32, back: %step
+            %bit: u32 = BitwiseAnd %n, 1u32
+            %odd: bool = IEqual %bit, 1u32
+            if %odd {
+              %triple: u32 = IMul %n, 3u32
+              %up: u32 = IAdd %triple, 1u32
+            } else {
+              %down: u32 = UDiv %n, 2u32
+            }
+            %step: u32 = Phi then: %up, else: %down
+            %next: u32 = IAdd %i, 1u32
+            %more: bool = ULessThan %next, 111u32
+          } continuing { repeat if %more }
+          return %step
+        }";
+    let mut module = text::parse(source).unwrap();
+    let outcome = pass("unroll", &Options::default()).unwrap().run(&mut module).unwrap();
+    assert_eq!(outcome.warnings, [""; 0]);
+    assert!(text::print(&module).ends_with("{\n  return 1u32\n}\n"));
+}
+
+#[test]
 fn closing_phis_go_with_their_loop_or_with_the_form() {
     let source = |hint: &str| {
         format!(

@@ -21,7 +21,7 @@ use super::copies::{Unrolling, unroll};
 use super::options::UnrollOptions;
 use super::plan::Plan;
 use super::{continues, has_loops};
-use crate::{Level, Options, pipelines};
+use crate::{Level, Options, pass, pipelines};
 
 /// The most rounds in one run, each of which costs as much as the function is large.
 const MAX_ROUNDS: usize = 8;
@@ -34,7 +34,12 @@ pub(crate) struct Unroll {
 
 impl Unroll {
     pub(super) fn new(options: &Options) -> Self {
-        let cleanup = pipelines::cleanup(options);
+        // A trip's branches may hang on those of the trip before, also through an array. The usual
+        // cleanup would take a round for each, where `sccp` settles all at once.
+        let named = |name: &str| pass(name, options).expect("the pass is in the catalog");
+        let sccp = named("sccp");
+        let promote = named("split-vars").then(&named("vars-to-ssa"));
+        let cleanup = sccp.clone().then(&promote).then(&sccp).then(&pipelines::cleanup(options));
         Self { options: options.unroll.clone(), level: options.level, cleanup }
     }
 }
