@@ -12,6 +12,8 @@ mod rewriter;
 mod rules;
 mod sccp;
 mod simplify;
+#[cfg(test)]
+mod tests;
 mod vectors;
 
 use tepui_pass::Pipeline;

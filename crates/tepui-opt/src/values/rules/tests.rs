@@ -2,15 +2,14 @@
 
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
-use tepui_ir::eval::{Datum, EvalError, evaluate};
+use tepui_ir::eval::{Datum, EvalError};
 use tepui_ir::spv::Capability;
-use tepui_ir::{
-    Builder, Class, Func, Globals, Header, Module, Scalar, Type, TypeRule, Value, View,
-};
+use tepui_ir::{Builder, Class, Func, Globals, Header, Module, Scalar, Type, TypeRule, Value};
 
 use super::*;
 use crate::ValueOptions;
 use crate::values::policy::Policy;
+use crate::values::tests::{agrees, run};
 
 const BUILT_IN_TEXT: [&str; 2] = [include_str!("simplify.rules"), include_str!("combine.rules")];
 const WIDTHS: [(u8, u8); 4] = [(8, 16), (16, 16), (32, 32), (64, 64)];
@@ -147,45 +146,6 @@ fn column_shape(globals: &Globals, ty: Type) -> (Scalar, u32) {
     globals.shape(ty).or_else(|| globals.shape(globals.member(ty, 0)?)).unwrap()
 }
 
-fn run(function: View<'_>, arguments: &[Datum]) -> Result<Datum, EvalError> {
-    let mut values: FxHashMap<Inst, Datum> =
-        function.params().iter().copied().zip(arguments.iter().cloned()).collect();
-    for inst in function.insts(function.entry()) {
-        let datum = |&value: &Value| match value.as_inst() {
-            Some(inst) => values[&inst].clone(),
-            None => Datum::from_constant(function.globals(), value).unwrap(),
-        };
-        let operands: Vec<Datum> = function.operands(inst).iter().map(datum).collect();
-        if function.op(inst) == Op::Exit {
-            return Ok(operands[0].clone());
-        }
-        values.insert(inst, evaluate(function.globals(), function.def(inst), &operands)?);
-    }
-    unreachable!("a block has a terminator")
-}
-
-/// Whether `after` is one of the values that `before` allows.
-fn agrees(before: &Datum, after: &Datum, is_exact: bool) -> bool {
-    let Some((scalar, _)) = before.shape() else {
-        let mut columns =
-            (0..before.member_count()).filter_map(|at| before.member(at).zip(after.member(at)));
-        return columns.all(|(before, after)| agrees(&before, &after, is_exact));
-    };
-    let float = |bits| Datum::scalar(scalar, bits).to_f64();
-    before.components().zip(after.components()).all(|pair| match pair {
-        (None, _) => true,
-        (_, None) => false,
-        (Some(a), Some(b)) => match float(a).zip(float(b)) {
-            Some((x, y)) if is_exact => a == b || x.is_nan() && y.is_nan(),
-            Some((x, y)) => {
-                let tolerance = if scalar.bits() == 16 { 4e-3 } else { 1e-6 };
-                !x.is_finite() || (x - y).abs() <= tolerance * x.abs().max(1.0)
-            }
-            None => a == b,
-        },
-    })
-}
-
 /// Checks instances of a rule until enough have been compared at every width.
 fn check(text: &str, rng: &mut Rng) -> Result<(), String> {
     let (rule, rules) = (&parse::rule(text)?, RuleSet::of(text));
@@ -223,7 +183,7 @@ fn check(text: &str, rng: &mut Rng) -> Result<(), String> {
                 if !found.as_ref().is_ok_and(|found| agrees(&expected, found, rule.is_exact)) {
                     return Err(format!("{arguments:?}: {expected:?}, then {found:?}\n{}", text()));
                 }
-                is_compared = true;
+                is_compared |= expected.is_defined();
             }
             instances += usize::from(is_compared);
         }
