@@ -55,8 +55,11 @@ impl<'a> Shader<'a> {
         if buffers.len() > usize::from(u16::MAX - FIRST_BUFFER) {
             return Err(Fault::unsupported("there are too many buffers"));
         }
-        let order = module.globals().definition_order();
+        let mut order = module.globals().definition_order();
         let globals = crate::specialize::specialize(module.globals(), &order, specialization);
+        if let Cow::Owned(globals) = &globals {
+            order = globals.definition_order();
+        }
         let funcs = module.funcs().next_back().map_or(0, |last| last.index() + 1);
         let mut shader = Self {
             module,

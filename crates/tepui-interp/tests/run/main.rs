@@ -104,6 +104,16 @@ fn specialization_decides_values_lengths_and_the_workgroup() {
 }
 
 #[test]
+fn a_specialization_op_may_give_a_composite() {
+    gives(
+        "layout(constant_id = 0) const uint A = 77;
+        const uvec2 V = uvec3(A, 2, 3).zx;
+        void main() { uvec2 v = V; o[0] = v.x; o[1] = v.y; }",
+        &[3, 77],
+    );
+}
+
+#[test]
 fn built_ins_follow_the_grid() {
     let module = glsl(
         "layout(local_size_x = 2, local_size_y = 3) in;
