@@ -14,6 +14,10 @@ use clap::{Parser, Subcommand};
 
 use failure::{Failure, Result};
 
+/// Allocation takes a tenth of the time with the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Optimizes SPIR-V shaders.
 ///
 /// A file whose name ends in .tir is tepui's text form, and any other is SPIR-V. The exit status

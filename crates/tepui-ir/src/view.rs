@@ -105,7 +105,16 @@ impl<'a> View<'a> {
     #[inline]
     pub fn props(self, inst: Inst) -> Props {
         let data = &self.function.insts[inst];
-        let mut props = self.globals.info(data.op).props();
+        let props = self.globals.info(data.op).props();
+        let is_access = props.intersects(Props::READS | Props::WRITES);
+        let may_differ = is_access && (data.literals.len != 0 || data.op == Op::FunctionCall)
+            || self.globals.has_volatile() | self.globals.has_cooperative();
+        if may_differ { self.adjusted_props(inst, props) } else { props }
+    }
+
+    #[inline(never)]
+    fn adjusted_props(self, inst: Inst, mut props: Props) -> Props {
+        let data = &self.function.insts[inst];
         if let Some(summary) = self.callee(inst).and_then(|callee| self.globals.summary(callee)) {
             return summary.call_props();
         }

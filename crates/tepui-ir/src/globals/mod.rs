@@ -7,11 +7,11 @@ mod order;
 mod summary;
 mod types;
 
-use std::hash::BuildHasher;
+use std::hash::{Hash, Hasher};
 
 use cranelift_entity::PrimaryMap;
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 
 use crate::handles::Span;
 use crate::{Def, Error, Func, Global, Op, OpDecl, OpInfo, Props, Table, Type, Value};
@@ -52,7 +52,7 @@ enum State {
 #[derive(Clone, Debug)]
 pub struct Globals {
     table: PrimaryMap<Global, GlobalData>,
-    interned: HashTable<Global>,
+    interned: HashTable<(Global, u64)>,
     operands: Vec<Value>,
     literals: Vec<u32>,
     annotations: Vec<AnnotationData>,
@@ -148,14 +148,21 @@ impl Globals {
 
     /// The interned global with this definition, if there is one.
     pub fn find(&self, def: Def<'_>) -> Option<Global> {
-        self.interned.find(FxBuildHasher.hash_one(def), |&other| self.def(other) == def).copied()
+        self.find_hashed(def, hash(def))
+    }
+
+    #[inline]
+    fn find_hashed(&self, def: Def<'_>, hash: u64) -> Option<Global> {
+        let is_it = |&(other, known): &(Global, u64)| known == hash && self.def(other) == def;
+        self.interned.find(hash, is_it).map(|&(global, _)| global)
     }
 
     /// The one interned global with this definition.
     pub fn intern(&mut self, def: Def<'_>) -> Global {
-        self.find(def).unwrap_or_else(|| {
+        let hash = hash(def);
+        self.find_hashed(def, hash).unwrap_or_else(|| {
             let global = self.push(def, State::Interned);
-            self.remember(global);
+            self.interned.insert_unique(hash, (global, hash), |&(_, hash)| hash);
             global
         })
     }
@@ -283,19 +290,22 @@ impl Globals {
         }
     }
 
-    fn remember(&mut self, global: Global) {
-        let mut interned = std::mem::take(&mut self.interned);
-        let hash = |global: &Global| FxBuildHasher.hash_one(self.def(*global));
-        interned.insert_unique(hash(&global), global, hash);
-        self.interned = interned;
-    }
-
     fn forget(&mut self, global: Global) {
         if self.is_interned(global) {
-            let hash = FxBuildHasher.hash_one(self.def(global));
-            if let Ok(entry) = self.interned.find_entry(hash, |&other| other == global) {
+            let hash = hash(self.def(global));
+            if let Ok(entry) = self.interned.find_entry(hash, |&(other, _)| other == global) {
                 entry.remove();
             }
         }
     }
+}
+
+/// Word by word, which for lists this short is quicker than hashing them as bytes.
+#[inline]
+fn hash(def: Def<'_>) -> u64 {
+    let mut hasher = FxHasher::default();
+    (def.op, def.ty).hash(&mut hasher);
+    def.operands.iter().for_each(|operand| operand.hash(&mut hasher));
+    def.literals.iter().for_each(|literal| literal.hash(&mut hasher));
+    hasher.finish()
 }

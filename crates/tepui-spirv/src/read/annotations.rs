@@ -44,6 +44,11 @@ impl<'a> Raw<'a> {
         let slots = kind.slots().ok_or_else(|| Error::new(format!("{kind:?} is unknown")))?;
         Ok(Self { target, member, kind, slots, parameters })
     }
+
+    #[inline]
+    fn has_ids(&self) -> bool {
+        self.slots.iter().any(|slot| slot.kind() == SlotKind::Id)
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -66,7 +71,7 @@ impl<'a> Reader<'a> {
                         "a decoration comes after the definition of its target",
                     ));
                 }
-                if raw.slots.iter().any(|slot| slot.kind() == SlotKind::Id) {
+                if raw.has_ids() {
                     entry.awaits_decoration = true;
                     self.late.push(at);
                     return Ok(());
@@ -88,11 +93,14 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn annotate(&mut self, raw: &Raw<'_>) -> Result<(), Error> {
-        self.decoder
-            .fields(raw.slots, raw.parameters, |id| self.ids.global(id).map(Value::from))?;
-        let annotation = Annotation::new(raw.kind, &self.decoder.literals)
-            .of_member(raw.member)
-            .with_operands(&self.decoder.operands);
+        let mut annotation = Annotation::new(raw.kind, raw.parameters).of_member(raw.member);
+        // Literals are taken as they are, and are the verifier's to check.
+        if raw.has_ids() {
+            let global = |id: u32| self.ids.global(id).map(Value::from);
+            self.decoder.fields(raw.slots, raw.parameters, global)?;
+            (annotation.operands, annotation.literals) =
+                (&self.decoder.operands, &self.decoder.literals);
+        }
         let (entry, globals) = (self.ids.entry(raw.target)?, self.module.globals_mut());
         match entry.meaning {
             Meaning::Global(global) | Meaning::Set(global, _) => {

@@ -68,12 +68,36 @@ impl Decoder {
     #[inline]
     pub(super) fn fields(
         &mut self,
-        slots: &'static [Slot],
+        mut slots: &'static [Slot],
         mut words: &[u32],
         mut value: impl FnMut(u32) -> Result<Value, Error>,
     ) -> Result<(), Error> {
         self.operands.clear();
         self.literals.clear();
+        // Most instructions are operands and then plain numbers, and need no `Layout`.
+        while let ([slot, later @ ..], [word, rest @ ..]) = (slots, words) {
+            match slot.kind() {
+                SlotKind::Id => self.operands.push(value(*word)?),
+                SlotKind::Word => self.literals.push(*word),
+                _ => break,
+            }
+            words = rest;
+            if !matches!(slot, Slot::Many(_)) {
+                slots = later;
+            }
+        }
+        match (slots, words) {
+            ([] | [Slot::Optional(_) | Slot::Many(_)], []) => Ok(()),
+            _ => self.other_fields(slots, words, value),
+        }
+    }
+
+    fn other_fields(
+        &mut self,
+        slots: &'static [Slot],
+        mut words: &[u32],
+        mut value: impl FnMut(u32) -> Result<Value, Error>,
+    ) -> Result<(), Error> {
         let mut layout = Layout::new(slots);
         while let Some(&word) = words.first() {
             let slot = layout.peek().ok_or_else(|| Error::new("too many operands"))?;

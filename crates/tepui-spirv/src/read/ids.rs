@@ -45,15 +45,28 @@ impl Ids {
 
     #[inline]
     pub(super) fn get(&self, id: u32) -> Entry {
-        self.dense.get(id as usize).or_else(|| self.sparse.get(&id)).copied().unwrap_or_default()
+        self.dense.get(id as usize).copied().unwrap_or_else(|| self.get_sparse(id))
+    }
+
+    #[cold]
+    fn get_sparse(&self, id: u32) -> Entry {
+        self.sparse.get(&id).copied().unwrap_or_default()
     }
 
     #[inline]
     pub(super) fn entry(&mut self, id: u32) -> Result<&mut Entry, Error> {
+        match (1..self.dense.len()).contains(&(id as usize)) {
+            true => Ok(&mut self.dense[id as usize]),
+            false => self.sparse_entry(id),
+        }
+    }
+
+    #[cold]
+    fn sparse_entry(&mut self, id: u32) -> Result<&mut Entry, Error> {
         if id == 0 || id >= self.bound {
             return Err(Error::new(format!("id {id} is outside the bound of {}", self.bound)));
         }
-        Ok(self.dense.get_mut(id as usize).unwrap_or_else(|| self.sparse.entry(id).or_default()))
+        Ok(self.sparse.entry(id).or_default())
     }
 
     /// Gives `id` its meaning, and returns its annotations.
