@@ -1,5 +1,6 @@
 //! The `tepui` command.
 
+mod analyze;
 mod failure;
 mod files;
 mod opt;
@@ -43,6 +44,8 @@ enum Command {
         /// The shader
         input: PathBuf,
     },
+    /// Show each loop, its variables, and its trip count or why it has none
+    Analyze(analyze::Args),
     /// List the passes that `opt --passes` can run
     Passes,
 }
@@ -65,6 +68,7 @@ fn run(command: Command) -> Result<()> {
         Command::Verify { input } => {
             tepui::verify::verify(&files::load(&input)?).map_err(Failure::in_file(&input))
         }
+        Command::Analyze(args) => analyze::run(&args),
         Command::Passes => files::print(&list_passes()),
     }
 }
