@@ -4,6 +4,7 @@ mod analyze;
 mod failure;
 mod files;
 mod opt;
+mod run;
 mod stats;
 mod tuning;
 
@@ -46,6 +47,8 @@ enum Command {
     },
     /// Show each loop, its variables, and its trip count or why it has none
     Analyze(analyze::Args),
+    /// Run a compute shader in the interpreter
+    Run(run::Args),
     /// List the passes that `opt --passes` can run
     Passes,
 }
@@ -69,6 +72,7 @@ fn run(command: Command) -> Result<()> {
             tepui::verify::verify(&files::load(&input)?).map_err(Failure::in_file(&input))
         }
         Command::Analyze(args) => analyze::run(&args),
+        Command::Run(args) => run::run(&args),
         Command::Passes => files::print(&list_passes()),
     }
 }

@@ -85,7 +85,7 @@ fn pass_names() -> PossibleValuesParser {
     PossibleValuesParser::new(tepui::opt::passes().map(|pass| pass.name()))
 }
 
-fn parse_spec(text: &str) -> Result<(u32, SpecValue), String> {
+pub(crate) fn parse_spec(text: &str) -> Result<(u32, SpecValue), String> {
     let (id, value) = text.split_once('=').ok_or("expected ID=VALUE")?;
     let id = id.trim().parse().map_err(|_| format!("`{id}` is not the id of a constant"))?;
     Ok((id, SpecValue::Text(value.into())))

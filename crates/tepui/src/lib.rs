@@ -6,6 +6,7 @@
 
 pub use tepui_dataflow as dataflow;
 pub use tepui_dominance as dominance;
+pub use tepui_interp as interp;
 pub use tepui_ir as ir;
 pub use tepui_ir::Error;
 pub use tepui_lcssa as lcssa;

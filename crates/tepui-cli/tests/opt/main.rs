@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod folders;
+mod run;
 mod single_files;
 
 use std::fs;
