@@ -257,6 +257,13 @@ impl Function {
         successors(around(block), move |&(construct, _)| around(self.head(construct)))
     }
 
+    /// Whether `block` is in the continuing region of a loop, at any depth.
+    pub fn is_in_continuing(&self, block: Block) -> bool {
+        self.enclosing(block).any(|(owner, region)| {
+            self.kind(owner) == ConstructKind::Loop && self.region_index(region) == 1
+        })
+    }
+
     /// The construct that `region` is part of; none for the function's body.
     #[inline]
     pub fn owner(&self, region: Region) -> Option<Construct> {

@@ -432,12 +432,8 @@ impl Builder<'_, '_, '_> {
 
     fn seal_if_unreached(&mut self, region: Region) {
         let (function, block) = (&self.body.function, self.end_of(region));
-        let is_latch = function.succs(block).any(|succ| {
-            function
-                .owner(region)
-                .is_some_and(|owner| function.first_block(function.regions(owner)[0]) == succ)
-        });
-        if function.preds(block).is_empty() && !is_latch {
+        // Every path through a continuing region has to reach its end, if only on paper.
+        if function.preds(block).is_empty() && !function.is_in_continuing(block) {
             self.set_exit(block, Exit::Unreachable, None);
         }
     }

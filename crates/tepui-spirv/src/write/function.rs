@@ -64,7 +64,10 @@ impl BodyWriter<'_, '_, '_> {
         let (function, plan) = (self.function, self.plan[block]);
         match plan.shape {
             Shape::Absent | Shape::Skipped => return Ok(()),
-            Shape::Stub => return self.stub(block),
+            Shape::Stub => {
+                self.stub(block);
+                return Ok(());
+            }
             Shape::Labelled => self.start(plan.label),
             Shape::Joined => {}
         }
@@ -177,9 +180,7 @@ impl BodyWriter<'_, '_, '_> {
                 match self.plan[parent].shape {
                     Shape::Absent | Shape::Stub => {
                         words.extend(
-                            self.stub_latch(parent, block)
-                                .into_iter()
-                                .flat_map(|label| [id, label]),
+                            self.stub_for(parent, block).into_iter().flat_map(|label| [id, label]),
                         );
                     }
                     _ => {
@@ -256,28 +257,28 @@ impl BodyWriter<'_, '_, '_> {
         }
     }
 
-    fn stub(&mut self, block: Block) -> Result<(), Error> {
+    fn stub(&mut self, block: Block) {
         self.start(self.plan[block].label);
-        // A loop needs its back edge even if nothing takes it.
-        let (function, region) = (self.function, self.function.region_of(block));
-        match function.owner(region).filter(|&owner| function.kind(owner) == ConstructKind::Loop) {
-            Some(owner) if function.region_index(region) == 1 => {
-                let header = self.target(function.first_block(function.regions(owner)[0]));
-                self.writer.code.emit(opcode::BRANCH, &[header]);
-            }
-            _ => self.writer.code.emit(opcode::UNREACHABLE, &[]),
+        match self.stub_target(block) {
+            Some(target) => self.writer.code.emit(opcode::BRANCH, &[self.target(target)]),
+            None => self.writer.code.emit(opcode::UNREACHABLE, &[]),
         }
-        Ok(())
     }
 
-    /// If `pred`, which no path reaches, has the back edge to `header`: the stub that takes it.
-    fn stub_latch(&self, pred: Block, header: Block) -> Option<u32> {
-        let (function, region) = (self.function, self.function.region_of(pred));
-        loop_headed_by(function, header).filter(|&owner| function.regions(owner)[1] == region)?;
-        let is_stub = |&block: &Block| {
-            function.region_of(block) == region && self.plan[block].shape == Shape::Stub
-        };
-        function.blocks_in(region).find(is_stub).map(|stub| self.plan[stub].label)
+    /// Where the stub of `block`'s region leads. Every path through a continuing region has to
+    /// reach the back edge, even one that nothing takes.
+    fn stub_target(&self, block: Block) -> Option<Block> {
+        let end = self.function.last_block(self.function.region_of(block));
+        self.function.succs(end).next().filter(|_| self.function.is_in_continuing(block))
+    }
+
+    /// The label of the stub that takes the edge from `pred`, which no path reaches, to `block`.
+    fn stub_for(&self, pred: Block, block: Block) -> Option<u32> {
+        let function = self.function;
+        self.stub_target(pred).filter(|&target| target == block)?;
+        let before = |&block: &Block| function.construct_before(block).map(|c| function.head(c));
+        let mut plans = std::iter::successors(Some(pred), before).map(|block| self.plan[block]);
+        plans.find(|plan| plan.shape == Shape::Stub).map(|stub| stub.label)
     }
 
     fn exit(&mut self, block: Block) -> Result<(), Error> {

@@ -49,11 +49,15 @@ pub(super) struct BlockPlan {
 pub(super) type Plan = Table<Block, BlockPlan>;
 
 pub(super) fn plan(function: View<'_>, ids: &mut Ids) -> Result<Plan, Error> {
-    let mut planner = Planner {
-        function,
-        plan: Table::with_len(function.block_bound()),
-        reached: function.reachable(),
+    let reached = function.reachable();
+    let is_stranded = |block: Block| {
+        let follows_reached =
+            function.construct_before(block).is_some_and(|c| reached[function.head(c)]);
+        !reached[block] && follows_reached && function.is_in_continuing(block)
     };
+    let is_compact = !function.blocks().any(is_stranded);
+    let mut planner =
+        Planner { function, plan: Table::with_len(function.block_bound()), reached, is_compact };
     for block in function.blocks() {
         planner.block(block, ids)?;
     }
@@ -76,6 +80,8 @@ struct Planner<'a> {
     function: View<'a>,
     plan: Plan,
     reached: Table<Block, bool>,
+    /// False if stubs have to branch on, to blocks that must then be there.
+    is_compact: bool,
 }
 
 impl Planner<'_> {
@@ -111,6 +117,7 @@ impl Planner<'_> {
                 let is_case = before.is_none()
                     && owner.is_some_and(|o| function.kind(o) == ConstructKind::Switch);
                 if plan.shape == Shape::Labelled
+                    && self.is_compact
                     && outer.is_some()
                     && !is_continue_target
                     && !is_case
@@ -191,7 +198,8 @@ impl Planner<'_> {
         let (last, first) = (function.last_block(body), function.first_block(continuing));
         let is_one_block =
             last == function.first_block(body) && first == function.last_block(continuing);
-        function.preds(first) == [last]
+        self.is_compact
+            && function.preds(first) == [last]
             && !self.has_phis(first)
             && (self.plan[last].is_plain || is_one_block)
     }
@@ -199,7 +207,7 @@ impl Planner<'_> {
     fn is_only_an_edge(&self, region: Region, construct: Construct, head: BlockPlan) -> bool {
         let function = self.function;
         let block = function.first_block(region);
-        if !function.is_empty(region) || function.preds(block).len() != 1 {
+        if !self.is_compact || !function.is_empty(region) || function.preds(block).len() != 1 {
             return false;
         }
         let is_switch = function.kind(construct) == ConstructKind::Switch;
@@ -225,7 +233,8 @@ impl Planner<'_> {
         let function = self.function;
         let arms = function.regions(construct);
         let [yes, no] = [0, 1].map(|index| function.exit(function.last_block(arms[index])));
-        function.hints(construct)[0] != SelectionControl::None.0
+        !self.is_compact
+            || function.hints(construct)[0] != SelectionControl::None.0
             || !arms.iter().any(|&arm| self.is_jump(arm))
             || yes == no
     }

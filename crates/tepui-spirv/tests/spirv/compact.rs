@@ -10,6 +10,7 @@ fn skeleton(body: &str) -> String {
     );
     let words = tepui_spirv::write(&text::parse(&source).unwrap()).unwrap();
     validate(&words);
+    tepui_spirv::read(&words).unwrap();
     let assembly = disassemble(&words);
     let ops = assembly.split_whitespace().filter_map(|word| word.strip_prefix("Op"));
     let is_control = |op: &&str| {
@@ -63,4 +64,19 @@ fn nesting_past_the_limit_is_an_error() {
     };
     assert!(nest(1023).is_ok());
     assert!(nest(1024).unwrap_err().message().contains("limit of 1023"));
+}
+
+#[test]
+fn every_path_through_a_continuing_region_reaches_the_back_edge() {
+    for inner in [
+        "loop {}",
+        "if %c { loop {} }",
+        "loop {\nif %c { continue } else { continue }\n}",
+        "loop {\nif %c { break } else { break }\n}",
+    ] {
+        let body = format!(
+            "loop {{\n%a: u32 = Phi entry: %n, back: 1u32\nif %c {{ break }}\n}} continuing {{\n{inner}\n}}\nreturn %a"
+        );
+        assert!(!skeleton(&body).contains("Unreachable"));
+    }
 }

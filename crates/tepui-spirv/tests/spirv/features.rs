@@ -165,5 +165,8 @@ fn a_sampled_image_is_rebuilt_in_each_block_that_uses_it() {
           return
         }";
     let assembly = round_trip(&tepui_spirv::write(&tepui_ir::text::parse(text).unwrap()).unwrap());
-    assert_eq!(["OpSampledImage", "NonUniform"].map(|word| assembly.matches(word).count()), [2, 2]);
+    assert_eq!(
+        ["OpSampledImage", " NonUniform"].map(|word| assembly.matches(word).count()),
+        [2, 2]
+    );
 }
