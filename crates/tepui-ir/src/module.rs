@@ -173,6 +173,6 @@ impl Module {
     /// Differs after any change to the module. It takes time in the number of functions.
     pub fn revision(&self) -> (u64, u64) {
         let functions = self.functions.values().flatten().map(Function::revision).sum();
-        (self.globals.revision(), functions)
+        (self.globals.revision() + self.globals.turnover(), functions)
     }
 }

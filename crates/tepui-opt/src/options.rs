@@ -1,5 +1,7 @@
 //! What the user may choose about optimization.
 
+use tepui_pass::Pipeline;
+
 use crate::{GlobalOptions, InlineOptions, UnrollOptions, ValueOptions};
 
 /// What the standard pipeline aims for.
@@ -29,4 +31,6 @@ pub struct Options {
     pub values: ValueOptions,
     /// Which globals must stay, and which specialization constants to fix.
     pub globals: GlobalOptions,
+    /// The cleanup that all passes of one pipeline share, so that none repeats another's work.
+    pub(crate) cleanup: Option<Pipeline>,
 }

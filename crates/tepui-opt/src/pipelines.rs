@@ -5,16 +5,21 @@ use tepui_pass::{Context, FunctionPass, Pipeline};
 
 use crate::{Level, Options, pass};
 
-fn sequence(names: &[&str], options: &Options) -> Pipeline {
-    let passes = names.iter().filter_map(|name| pass(name, options).ok());
+/// The passes with these names, which are separated by spaces.
+fn sequence(names: &str, options: &Options) -> Pipeline {
+    let passes = names.split_whitespace().map(|name| pass(name, options).expect("a known pass"));
     passes.fold(Pipeline::new(), |pipeline, pass| pipeline.then(&pass))
 }
 
-/// Function passes that never grow code: for a callee before it is copied, and for what inlining
-/// and unrolling leave behind.
+/// Function passes that never grow code: for a callee before it is copied, and for what other
+/// passes leave behind.
 pub(crate) fn cleanup(options: &Options) -> Pipeline {
-    let names = ["split-vars", "vars-to-ssa", "simplify", "dead-cf", "remove-phis", "dce"];
-    Pipeline::new().repeat(&sequence(&names, options))
+    options.cleanup.clone().unwrap_or_else(|| {
+        let promote = sequence("split-vars vars-to-ssa", options);
+        let simplify = sequence("simplify", options);
+        let tidy = sequence("dce dead-cf remove-phis", options).then(&promote);
+        promote.then(&simplify).repeat_with(&tidy, &simplify)
+    })
 }
 
 /// The standard pipeline for `options`.
@@ -23,38 +28,33 @@ pub fn pipeline(options: &Options) -> Pipeline {
     let specializes = globals.freeze_spec_constants
         || !globals.spec_values.is_empty()
         || !globals.spec_defaults.is_empty();
-    let start = sequence(if specializes { &["specialize"] } else { &[] }, options);
+    let start = sequence(if specializes { "specialize" } else { "" }, options);
     if options.level == Level::None {
         return start;
     }
     let cleanup = cleanup(options);
-    let improve = [
-        "const-tables",
-        "copy-aggregates",
-        "forward-stores",
-        "dead-stores",
-        "sccp",
-        "known-conditions",
-        "merge-arms",
-        "merge-ifs",
-        "if-to-select",
-        "flatten-ifs",
-        "dead-components",
-        "dead-loops",
-        "licm",
-        "unroll",
-    ];
-    start
+    let options = &Options { cleanup: Some(cleanup.clone()), ..options.clone() };
+    let start = start
         .each_function(LeaveForm)
-        .then(&sequence(&["inline", "private-to-local"], options))
+        .then(&sequence("inline private-to-local", options))
         .then(&cleanup)
-        .then(&sequence(&["optimize-calls", "summarize-calls"], options))
-        .repeat(&sequence(&improve, options).then(&cleanup))
-        .then(&sequence(
-            if options.level == Level::Size { &["dead-members"] } else { &[] },
-            options,
-        ))
-        .then(&sequence(&["merge-loads", "combine", "dead-globals"], options))
+        .then(&sequence("optimize-calls summarize-calls", options));
+    let memory = sequence("const-tables copy-aggregates forward-stores dead-stores", options);
+    let branches = sequence(
+        "sccp known-conditions merge-arms merge-ifs if-to-select flatten-ifs dead-components",
+        options,
+    );
+    let (improve, loops) = (memory.then(&branches), sequence("dead-loops unroll", options));
+    let (licm, end) =
+        (sequence("licm", options), sequence("merge-loads combine dead-globals", options));
+    if options.level == Level::Size {
+        let round = improve.then(&loops).then(&licm).then(&cleanup);
+        return start.repeat(&round).then(&sequence("dead-members", options)).then(&end);
+    }
+    // Going round until nothing changes would double the time, for a percent less code. Only a
+    // loop that goes opens up enough to pay for another round.
+    let round = improve.then(&cleanup);
+    start.then(&round).repeat_with(&loops, &cleanup.then(&round)).then(&licm).then(&end)
 }
 
 /// Lets the phis go that only keep a function loop-closed.

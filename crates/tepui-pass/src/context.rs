@@ -13,14 +13,18 @@ pub struct Context<'a> {
     pub(crate) analyses: Analyses,
     pub(crate) observer: &'a mut dyn Observer,
     pub(crate) warnings: Vec<String>,
-    /// For each function, the revisions at which passes are known to have nothing to do.
-    settled: Table<Func, Vec<Settled>>,
+    /// For each function, the last run of each pass.
+    runs: Table<Func, Vec<Run>>,
+    previous_run: Option<u64>,
 }
 
 #[derive(Clone)]
-struct Settled {
+struct Run {
     pass: Arc<dyn FunctionPass>,
+    /// The revisions of the globals and of the function when it ended.
     revision: (u64, u64),
+    /// Whether another run at that revision would do nothing.
+    is_settled: bool,
 }
 
 impl Deref for Context<'_> {
@@ -45,7 +49,13 @@ impl fmt::Debug for Context<'_> {
 
 impl<'a> Context<'a> {
     pub(crate) fn new(observer: &'a mut dyn Observer) -> Self {
-        Self { analyses: Analyses::new(), observer, warnings: Vec::new(), settled: Table::new() }
+        Self {
+            analyses: Analyses::new(),
+            observer,
+            warnings: Vec::new(),
+            runs: Table::new(),
+            previous_run: None,
+        }
     }
 
     /// Runs the function passes of `pipeline` on `function` alone.
@@ -54,6 +64,13 @@ impl<'a> Context<'a> {
     /// If one of them fails.
     pub fn run(&mut self, pipeline: &Pipeline, function: &mut Editor<'_>) -> Result<(), Error> {
         pipeline.run_on_function(function, self)
+    }
+
+    /// The revision at which the running function pass last left its function, unless this is its
+    /// first run or the globals have changed since. With [`tepui_ir::Function::has_changed`], a
+    /// pass can look at new code alone.
+    pub fn previous_run(&self) -> Option<u64> {
+        self.previous_run
     }
 
     /// Tells the user something about `inst`. The message is only formatted if it is wanted.
@@ -73,19 +90,27 @@ impl<'a> Context<'a> {
     ) -> Result<(), Error> {
         let revision = |function: &Editor<'_>| (function.globals().revision(), function.revision());
         let (func, before) = (function.func(), revision(function));
-        let known = self.settled[func].iter().position(|other| Arc::ptr_eq(&other.pass, pass));
-        if function.is_import() || known.is_some_and(|at| self.settled[func][at].revision == before)
+        let known = self.runs[func].iter().position(|run| Arc::ptr_eq(&run.pass, pass));
+        let last = known.map(|at| &self.runs[func][at]).filter(|run| run.revision.0 == before.0);
+        if function.is_import() || last.is_some_and(|run| run.is_settled && run.revision == before)
         {
             return Ok(());
         }
+        let outer = std::mem::replace(&mut self.previous_run, last.map(|run| run.revision.1));
         pass.run(function, self)?;
+        self.previous_run = outer;
         if function.revision() != before.1 && !pass.preserves_form() {
             function.set_form(Form::Plain);
         }
-        let revision = if pass.is_idempotent() { revision(function) } else { before };
+        let revision = revision(function);
+        let is_settled = revision == before || pass.is_idempotent();
+        let runs = &mut self.runs[func];
         match known {
-            Some(at) => self.settled[func][at].revision = revision,
-            None => self.settled[func].push(Settled { pass: Arc::clone(pass), revision }),
+            Some(at) => (runs[at].revision, runs[at].is_settled) = (revision, is_settled),
+            None => {
+                runs.reserve(32 - runs.len().min(32));
+                runs.push(Run { pass: Arc::clone(pass), revision, is_settled });
+            }
         }
         Ok(())
     }

@@ -15,7 +15,8 @@ const FUEL: usize = 32;
 enum Step {
     Module(Arc<dyn Pass>),
     Function(Arc<dyn FunctionPass>),
-    Repeat(Pipeline),
+    /// The second runs after each time that the first changes something.
+    Repeat(Pipeline, Pipeline),
 }
 
 /// Passes in an order. One pipeline can serve any number of modules and threads.
@@ -66,8 +67,15 @@ impl Pipeline {
 
     /// Adds the passes of `other`, to be run until they change nothing or fuel runs out.
     #[must_use]
-    pub fn repeat(mut self, other: &Self) -> Self {
-        self.steps.push(Step::Repeat(other.clone()));
+    pub fn repeat(self, other: &Self) -> Self {
+        self.repeat_with(other, &Self::new())
+    }
+
+    /// As [`Self::repeat`], with `follow_up` after each round that changes something. What that
+    /// changes calls for no further round by itself.
+    #[must_use]
+    pub fn repeat_with(mut self, other: &Self, follow_up: &Self) -> Self {
+        self.steps.push(Step::Repeat(other.clone(), follow_up.clone()));
         self
     }
 
@@ -116,7 +124,7 @@ impl Pipeline {
         run: &mut impl FnMut(&Step, &mut Context<'_>) -> Result<ControlFlow<(), bool>, Error>,
     ) -> Result<ControlFlow<()>, Error> {
         for step in &self.steps {
-            let Step::Repeat(inner) = step else {
+            let Step::Repeat(inner, follow_up) = step else {
                 match run(step, context)? {
                     Continue(changed) => busy.extend(changed.then(|| step.name())),
                     Break(()) => return Ok(Break(())),
@@ -129,6 +137,8 @@ impl Pipeline {
                     return Ok(Break(()));
                 } else if busy.len() == before {
                     break;
+                } else if follow_up.drive(context, busy, run)?.is_break() {
+                    return Ok(Break(()));
                 } else if round == FUEL {
                     let passes = busy[before..].join(", ");
                     context.warnings.push(format!("still changing after {FUEL} rounds: {passes}"));
@@ -144,7 +154,7 @@ impl Step {
         match self {
             Self::Module(pass) => pass.name(),
             Self::Function(pass) => pass.name(),
-            Self::Repeat(_) => "repeat",
+            Self::Repeat(..) => "repeat",
         }
     }
 
@@ -163,7 +173,7 @@ impl Step {
             Self::Function(pass) => {
                 module.edit_each(|function| context.run_pass(pass, function))?
             }
-            Self::Repeat(_) => {}
+            Self::Repeat(..) => {}
         }
         let changed = module.revision() != before;
         context.observer.after(self.name(), module, changed)?;
@@ -193,7 +203,9 @@ impl fmt::Debug for Pipeline {
         let mut list = out.debug_list();
         for step in &self.steps {
             match step {
-                Step::Repeat(inner) => list.entry(&format_args!("repeat {inner:?}")),
+                Step::Repeat(inner, follow_up) => {
+                    list.entry(&format_args!("repeat {inner:?} with {follow_up:?}"))
+                }
                 pass => list.entry(&format_args!("{}", pass.name())),
             };
         }

@@ -107,6 +107,8 @@ fn an_answer_goes_stale_only_with_what_it_depends_on() {
     grow(&mut module.edit(f));
     assert_eq!(fresh(&module), [None, Some(2), Some(4)]);
     add_global(&mut module);
+    assert_eq!(fresh(&module), [None, None, Some(4)]);
+    module.globals_mut().set_name(Type::VOID.global(), "nothing");
     assert_eq!(fresh(&module), [None, Some(2), Some(4)]);
     module.edit(f).into_builder().if_then(condition, |_| {});
     assert_eq!(fresh(&module), [Some(4), Some(5), Some(7)]);
@@ -198,6 +200,12 @@ fn a_pass_runs_again_only_after_a_change_to_its_function_or_the_globals() {
         Ok(())
     });
     look.clone().pass(add).then(&look).run(&mut module).unwrap();
+    assert_eq!(probe.runs(), "fg");
+    let change = whole(|module, _| {
+        module.globals_mut().set_name(Type::VOID.global(), "nothing");
+        Ok(())
+    });
+    look.clone().pass(change).then(&look).run(&mut module).unwrap();
     assert_eq!(probe.runs(), "fgfg");
 }
 

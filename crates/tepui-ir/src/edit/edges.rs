@@ -35,6 +35,7 @@ impl Editor<'_> {
         for phi in self.phis(to).collect::<Short<Inst>>() {
             self.set_operand(phi, index, self.operands(phi)[last]);
             self.function.truncate_operands(phi, last);
+            self.function.touch(phi);
         }
         self.function.blocks[to].preds.swap_remove(index);
         if let Some(&moved) = self.preds(to).get(index) {

@@ -68,7 +68,7 @@ impl Editor<'_> {
             function.insts[inst].literals = Span::push(&mut function.literals, def.literals);
         }
         (function.insts[inst].op, function.insts[inst].ty) = (def.op, def.ty);
-        function.revision += 1;
+        function.touch(inst);
     }
 
     /// Changes one operand of `inst`.
@@ -88,8 +88,9 @@ impl Editor<'_> {
     /// Changes the flags of `inst`.
     #[inline]
     pub fn set_flags(&mut self, inst: Inst, flags: Flags) {
-        let changed = std::mem::replace(&mut self.function.insts[inst].flags, flags) != flags;
-        self.touch_if(changed);
+        if std::mem::replace(&mut self.function.insts[inst].flags, flags) != flags {
+            self.function.touch(inst);
+        }
     }
 
     /// Replaces the annotations of `inst`. Decorations that are [`Flags`] do not belong in them.

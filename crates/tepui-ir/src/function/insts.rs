@@ -26,6 +26,8 @@ pub(crate) struct InstData {
     pub(crate) first_use: [u32; 2],
     pub(crate) annotations: Annotations,
     pub(crate) location: Location,
+    /// The function's revision at the last change, as far as 32 bits can tell.
+    pub(crate) changed_at: u32,
 }
 
 /// An operand's place in the use list of its value. Globals have no use lists.
@@ -97,6 +99,25 @@ impl Function {
     #[inline]
     pub fn contains(&self, inst: Inst) -> bool {
         self.insts.get(inst).is_some_and(|data| data.block != NONE)
+    }
+
+    /// Whether `inst` may have been made, or have had its definition or flags changed, since the
+    /// function was at `revision`. Moving it does not count.
+    #[inline]
+    pub fn has_changed(&self, inst: Inst, revision: u64) -> bool {
+        self.insts[inst].changed_at >= u32::try_from(revision).unwrap_or(u32::MAX)
+    }
+
+    #[inline]
+    fn stamp(&self) -> u32 {
+        u32::try_from(self.revision).unwrap_or(u32::MAX)
+    }
+
+    /// Counts a change to `inst`.
+    #[inline]
+    pub(crate) fn touch(&mut self, inst: Inst) {
+        self.insts[inst].changed_at = self.stamp();
+        self.revision += 1;
     }
 
     /// The block that holds `inst`.
@@ -220,6 +241,7 @@ impl Function {
             first_use: [NONE; 2],
             annotations: Annotations::NONE,
             location: Location::NONE,
+            changed_at: self.stamp(),
         });
         for &value in def.operands {
             self.operands.push(value);
@@ -268,7 +290,7 @@ impl Function {
         self.unlink(slot, is_debug);
         self.operands[slot] = value;
         self.link(slot, is_debug);
-        self.revision += 1;
+        self.touch(self.links[slot].user);
     }
 
     /// Appends an operand, moving the list to the end of the pool if it is full.

@@ -64,6 +64,8 @@ pub struct Globals {
     has_cooperative: bool,
     has_invariant: bool,
     revision: u64,
+    /// How many distinct globals have been added, and how many globals removed.
+    turnover: u64,
 }
 
 impl Globals {
@@ -81,6 +83,7 @@ impl Globals {
             has_cooperative: false,
             has_invariant: false,
             revision: 0,
+            turnover: 0,
         };
         globals.intern(Def::new(Op::TypeVoid, Type::VOID, &[]));
         globals
@@ -169,7 +172,7 @@ impl Globals {
 
     /// A new global, distinct from all others.
     pub fn add(&mut self, def: Def<'_>) -> Global {
-        self.revision += 1;
+        self.turnover += 1;
         self.push(def, State::Distinct)
     }
 
@@ -192,12 +195,12 @@ impl Globals {
         if global != Type::VOID.global() && self.contains(global) {
             self.forget(global);
             self.table[global].state = State::Absent;
-            self.revision += 1;
+            self.turnover += 1;
         }
     }
 
-    /// Grows with each change to existing globals or to the set of distinct ones. Interning
-    /// changes the meaning of nothing, and does not count.
+    /// Grows with each change that code may depend on. Adding a global or removing an unused one
+    /// is none.
     pub fn revision(&self) -> u64 {
         self.revision
     }
@@ -253,6 +256,10 @@ impl Globals {
     pub(crate) fn set_type(&mut self, global: Global, ty: Type) {
         self.table[global].ty = ty;
         self.revision += 1;
+    }
+
+    pub(crate) fn turnover(&self) -> u64 {
+        self.turnover
     }
 
     pub(crate) fn touch(&mut self) {
