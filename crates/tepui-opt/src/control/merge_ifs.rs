@@ -14,6 +14,7 @@
 //! What stands between the two is hoisted above the first, if it is harmless and cheap. Each arm
 //! is run by the same invocations as before, so convergent ops in it see no difference.
 
+use rustc_hash::FxHashSet;
 use tepui_ir::spv::SelectionControl;
 use tepui_ir::{
     Block, Construct, ConstructKind, Editor, Error, Exit, Inst, Op, Props, Region, Value, View,
@@ -70,7 +71,7 @@ fn join_arms(function: &mut Editor<'_>, first: Construct, second: Construct) -> 
         view.props(inst).contains(Props::READS)
             || view.operands(inst).iter().filter_map(|value| value.as_inst()).any(is_joined)
     };
-    if hoisted.iter().any(depends_on_arms) {
+    if hoisted.iter().any(depends_on_arms) || jumps_need_phis(view, second) {
         return None;
     }
 
@@ -101,6 +102,25 @@ fn join_arms(function: &mut Editor<'_>, first: Construct, second: Construct) -> 
     function.set_hints(first, &[if keeps_branch { hints[1] } else { hints[0] }]);
     function.remove_construct(second);
     Some(())
+}
+
+/// Whether a jump out of `construct` may lead to a use of a phi that stands just before it. Once
+/// the arms have moved, the jump no longer passes that phi.
+fn jumps_need_phis(function: View<'_>, construct: Construct) -> bool {
+    let (head, merge) = (function.head(construct), function.merge(construct));
+    if function.phis(head).next().is_none() {
+        return false;
+    }
+    let arms = function.regions(construct).iter().flat_map(|&arm| function.blocks_in(arm));
+    let near: FxHashSet<Block> = arms.chain([head]).collect();
+    let jumps_out =
+        |&block: &Block| function.succs(block).any(|succ| succ != merge && !near.contains(&succ));
+    let mut uses = function.phis(head).flat_map(|phi| function.uses(phi));
+    near.iter().any(jumps_out)
+        && uses.any(|used| {
+            let block = function.use_block(used);
+            block != merge && !near.contains(&block)
+        })
 }
 
 /// What `test` is after `construct`, if that follows from its condition having been `sense`.
