@@ -178,7 +178,9 @@ impl Watch<'_> {
 
 impl Observer for Watch<'_> {
     fn before(&mut self, _: &str, module: &Module) -> ControlFlow<()> {
-        self.begin(module.size());
+        if self.args.stats {
+            self.begin(module.size());
+        }
         ControlFlow::Continue(())
     }
 
@@ -188,7 +190,9 @@ impl Observer for Watch<'_> {
         module: &Module,
         changed: bool,
     ) -> std::result::Result<(), Error> {
-        self.end(pass, module.size());
+        if self.args.stats {
+            self.end(pass, module.size());
+        }
         match self.args.verify_each {
             true => Verifier::default().after(pass, module, changed),
             false => Ok(()),

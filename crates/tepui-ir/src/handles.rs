@@ -151,7 +151,7 @@ impl<K: Handle, V: Clone + Default> Table<K, V> {
 
     #[cold]
     fn grow(&mut self, index: usize) {
-        self.values.resize((index + 1).max(self.values.len() * 2), self.default.clone());
+        self.values.resize((index + 1).max(self.values.len() * 2).max(8), self.default.clone());
     }
 }
 

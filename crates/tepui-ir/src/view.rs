@@ -51,7 +51,8 @@ impl<'a> View<'a> {
     }
 
     /// The definition of `value`.
-    #[inline]
+    // Callers mostly want one or two of the parts, and inlining drops the rest.
+    #[inline(always)]
     pub fn def(self, value: impl Into<Value>) -> Def<'a> {
         let value = value.into();
         match value.as_inst() {

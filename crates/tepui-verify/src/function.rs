@@ -120,7 +120,7 @@ impl Walk<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_metadata(&mut self, inst: Inst) -> Check {
         let (function, globals) = (self.function, self.function.globals());
         if function.location(inst) != self.location {

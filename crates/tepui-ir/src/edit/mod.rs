@@ -64,7 +64,7 @@ impl<'a> Editor<'a> {
     }
 
     /// As [`View::def`].
-    #[inline]
+    #[inline(always)]
     pub fn def(&self, value: impl Into<Value>) -> Def<'_> {
         self.view().def(value)
     }
@@ -93,12 +93,16 @@ impl<'a> Editor<'a> {
         Builder::new(self, end)
     }
 
-    /// Makes room for about `insts` more instructions.
-    pub fn reserve(&mut self, insts: usize) {
-        self.function.insts.reserve(insts);
-        self.function.operands.reserve(insts * 2);
-        self.function.links.reserve(insts * 2);
-        self.function.literals.reserve(insts / 2);
+    /// Makes room for about `insts` more instructions and `blocks` more blocks.
+    pub fn reserve(&mut self, insts: usize, blocks: usize) {
+        let function = &mut *self.function;
+        function.insts.reserve(insts);
+        function.operands.reserve(insts * 2);
+        function.links.reserve(insts * 2);
+        function.literals.reserve(insts);
+        function.blocks.reserve(blocks);
+        function.regions.reserve(blocks);
+        function.constructs.reserve(blocks / 2);
     }
 
     /// Records which form the code is in.

@@ -1,6 +1,6 @@
 //! Instructions, their order in blocks, and use lists.
 
-use std::iter::successors;
+use std::iter::from_fn;
 
 use crate::handles::Span;
 use crate::{Annotations, Block, Def, Flags, Function, Inst, Location, Op, Type, Value};
@@ -52,6 +52,11 @@ fn inst_at(index: u32) -> Option<Inst> {
     (index != NONE).then_some(Inst(index))
 }
 
+#[inline]
+fn visible((inst, data): (Inst, &InstData)) -> Option<Inst> {
+    (!data.is_debug).then_some(inst)
+}
+
 impl Function {
     /// The op of `inst`.
     #[inline]
@@ -71,7 +76,7 @@ impl Function {
         &self.literals[self.insts[inst].literals.range()]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn inst_def(&self, inst: Inst) -> Def<'_> {
         Def::new(self.op(inst), self.insts[inst].ty, self.operands(inst))
             .with_literals(self.literals(inst))
@@ -129,19 +134,20 @@ impl Function {
     /// The instructions of `block`, from its phis to its terminator.
     #[inline]
     pub fn insts(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
-        self.insts_with_debug(block).filter(|&inst| !self.insts[inst].is_debug)
+        self.chain(self.blocks[block].first, |data| data.next).filter_map(visible)
     }
 
     /// As [`Self::insts`], with the debug instructions between them.
     #[inline]
     pub fn insts_with_debug(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
-        successors(inst_at(self.blocks[block].first), |&inst| inst_at(self.insts[inst].next))
+        self.chain(self.blocks[block].first, |data| data.next).map(|(inst, _)| inst)
     }
 
     /// The phis of `block`.
     #[inline]
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
-        self.insts_with_debug(block).take_while(|&inst| self.op(inst) == Op::Phi)
+        let insts = self.chain(self.blocks[block].first, |data| data.next);
+        insts.map_while(|(inst, data)| (data.op == Op::Phi).then_some(inst))
     }
 
     /// The first instruction of `block`.
@@ -167,15 +173,13 @@ impl Function {
     /// The instruction after `inst` in its block.
     #[inline]
     pub fn next(&self, inst: Inst) -> Option<Inst> {
-        let after = |inst: &Inst| inst_at(self.insts[*inst].next);
-        successors(after(&inst), after).find(|&inst| !self.insts[inst].is_debug)
+        self.chain(self.insts[inst].next, |data| data.next).find_map(visible)
     }
 
     /// The instruction before `inst` in its block.
     #[inline]
     pub fn prev(&self, inst: Inst) -> Option<Inst> {
-        let before = |inst: &Inst| inst_at(self.insts[*inst].prev);
-        successors(before(&inst), before).find(|&inst| !self.insts[inst].is_debug)
+        self.chain(self.insts[inst].prev, |data| data.prev).find_map(visible)
     }
 
     /// Where the result of `inst` is used, in no particular order.
@@ -198,8 +202,8 @@ impl Function {
     /// The use of `inst`, if it has exactly one.
     #[inline]
     pub fn only_use(&self, inst: Inst) -> Option<Use> {
-        let mut uses = self.uses(inst);
-        uses.next().filter(|_| uses.next().is_none())
+        let first = self.insts[inst].first_use[0];
+        self.use_list(first).next().filter(|_| self.links[first as usize].next == NONE)
     }
 
     /// The block at whose end or within which a use reads its value: for a phi, the predecessor.
@@ -217,10 +221,25 @@ impl Function {
 
     #[inline]
     fn use_list(&self, first: u32) -> impl Iterator<Item = Use> + '_ {
-        let slot = |slot: u32| (slot != NONE).then_some(slot);
-        successors(slot(first), move |&at| slot(self.links[at as usize].next)).map(|at| {
-            let user = self.links[at as usize].user;
-            Use { user, index: (at - self.insts[user].operands.start) as usize }
+        let mut at = first;
+        from_fn(move || {
+            let &Link { user, next, .. } = self.links.get(at as usize)?;
+            let slot = std::mem::replace(&mut at, next);
+            Some(Use { user, index: (slot - self.insts[user].operands.start) as usize })
+        })
+    }
+
+    /// The instructions from `first` on. [`NONE`] is out of bounds, so one test serves as both.
+    #[inline]
+    fn chain(
+        &self,
+        first: u32,
+        step: impl Fn(&InstData) -> u32,
+    ) -> impl Iterator<Item = (Inst, &InstData)> {
+        let mut at = first;
+        from_fn(move || {
+            let data = self.insts.get(Inst(at))?;
+            Some((Inst(std::mem::replace(&mut at, step(data))), data))
         })
     }
 
@@ -244,9 +263,15 @@ impl Function {
             changed_at: self.stamp(),
         });
         for &value in def.operands {
+            let slot = self.links.len() as u32;
+            let head =
+                value.as_inst().map(|def| &mut self.insts[def].first_use[usize::from(is_debug)]);
+            let next = head.map_or(NONE, |head| std::mem::replace(head, slot));
+            if let Some(second) = self.links.get_mut(next as usize) {
+                second.prev = slot;
+            }
             self.operands.push(value);
-            self.links.push(Link { user: inst, prev: NONE, next: NONE });
-            self.link(self.links.len() - 1, is_debug);
+            self.links.push(Link { user: inst, prev: NONE, next });
         }
         self.size += usize::from(!is_debug);
         self.revision += 1;

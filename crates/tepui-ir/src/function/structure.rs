@@ -102,7 +102,9 @@ impl Function {
     /// each block comes after its dominators.
     #[inline]
     pub fn blocks(&self) -> impl Iterator<Item = Block> + '_ {
-        successors(Some(self.entry()), |&block| self.next_block(block))
+        let last = self.last_block(self.body());
+        let after = move |&block: &Block| if block == last { None } else { self.next_block(block) };
+        successors(Some(self.entry()), after)
     }
 
     /// The blocks of `region` and of everything nested in it, in the order of [`Self::blocks`].

@@ -100,6 +100,7 @@ impl Globals {
     pub fn extended(&mut self, list: Annotations, annotation: Annotation<'_>) -> Annotations {
         let Annotation { kind, member, operands, literals } = annotation;
         self.has_volatile |= kind == AnnotationKind::Decoration(Decoration::Volatile);
+        self.has_decoration_operands |= !operands.is_empty();
         self.has_invariant |= kind == AnnotationKind::Decoration(Decoration::Invariant);
         self.annotations.push(AnnotationData {
             rest: list,

@@ -63,6 +63,7 @@ pub struct Globals {
     has_volatile: bool,
     has_cooperative: bool,
     has_invariant: bool,
+    has_decoration_operands: bool,
     revision: u64,
     /// How many distinct globals have been added, and how many globals removed.
     turnover: u64,
@@ -82,6 +83,7 @@ impl Globals {
             has_volatile: false,
             has_cooperative: false,
             has_invariant: false,
+            has_decoration_operands: false,
             revision: 0,
             turnover: 0,
         };
@@ -91,7 +93,7 @@ impl Globals {
 
     /// Every global, oldest first.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Global> + '_ {
-        self.table.keys().filter(|&global| self.contains(global))
+        self.table.iter().filter(|(_, data)| data.state != State::Absent).map(|(global, _)| global)
     }
 
     /// A bound on the indices of globals.
@@ -111,7 +113,7 @@ impl Globals {
     }
 
     /// The definition of `global`.
-    #[inline]
+    #[inline(always)]
     pub fn def(&self, global: Global) -> Def<'_> {
         let data = &self.table[global];
         Def::new(data.op, data.ty, &self.operands[data.operands.range()])

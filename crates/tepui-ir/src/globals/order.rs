@@ -48,7 +48,7 @@ impl Globals {
         visit(def.ty.global());
         let mut visit_all = |values: &[Value]| values.iter().for_each(|v| visit(v.global()));
         visit_all(def.operands);
-        if def.op != Op::Function && self.is_decorated(self.annotations(global)) {
+        if self.has_decoration_operands && def.op != Op::Function {
             self.entries(self.annotations(global)).for_each(|entry| visit_all(entry.operands));
         }
     }

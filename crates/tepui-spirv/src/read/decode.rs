@@ -9,7 +9,6 @@ use super::stream::Instruction;
 use crate::encoding::opcode;
 
 /// The parts of the instruction decoded last.
-#[derive(Default)]
 pub(super) struct Decoder {
     pub(super) operands: Vec<Value>,
     pub(super) literals: Vec<u32>,
@@ -26,7 +25,7 @@ pub(super) struct Head<'a> {
 }
 
 impl<'a> Head<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(at: Instruction<'a>, ids: &Ids, globals: &Globals) -> Result<Self, Error> {
         let code = match at.opcode {
             opcode::EXT_INST_WITH_FORWARD_REFS => opcode::EXT_INST,

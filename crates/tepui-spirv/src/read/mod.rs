@@ -39,7 +39,7 @@ pub fn read(words: &[u32]) -> Result<Module, Error> {
         words,
         module: Module::new(header),
         ids: Ids::new(bound, words.len()),
-        decoder: Decoder::default(),
+        decoder: Decoder { operands: Vec::with_capacity(16), literals: Vec::with_capacity(16) },
         late: Vec::new(),
         reserved: Vec::new(),
         bodies: Vec::new(),
@@ -84,8 +84,8 @@ struct Reader<'a> {
     late: Vec<Instruction<'a>>,
     /// The ids that were referred to ahead of their definitions, and where.
     reserved: Vec<(u32, Instruction<'a>)>,
-    /// Each function, with its `OpFunction` and how many instructions follow that.
-    bodies: Vec<(Func, Instruction<'a>, usize)>,
+    /// Each function, with its `OpFunction`.
+    bodies: Vec<(Func, Instruction<'a>)>,
     has_memory_model: bool,
     has_groups: bool,
 }
@@ -130,7 +130,8 @@ impl<'a> Reader<'a> {
         stream: &mut Stream<'a>,
     ) -> Result<(), Error> {
         let ([returns, id, control, _], _) = at.split()?;
-        let (mut params, mut length): (SmallVec<[Type; 8]>, usize) = Default::default();
+        let (mut params, mut blocks): (SmallVec<[Type; 8]>, usize) = Default::default();
+        let mut insts = 0;
         loop {
             let inner = stream.expect()?;
             match inner.opcode {
@@ -138,7 +139,8 @@ impl<'a> Reader<'a> {
                 opcode::FUNCTION_PARAMETER => {
                     params.push(self.ids.ty(inner.split::<1>()?.0[0], self.module.globals())?);
                 }
-                _ => length += 1,
+                opcode::LABEL => blocks += 1,
+                _ => insts += 1,
             }
         }
         let func = self.module.add_function(&params, self.ids.ty(returns, self.module.globals())?);
@@ -146,7 +148,9 @@ impl<'a> Reader<'a> {
         let global = self.module.view(func).global();
         let annotations = self.ids.define(id, Meaning::Global(global))?;
         self.module.globals_mut().set_annotations(global, annotations);
-        self.bodies.push((func, at, length));
+        // Passes add instructions, and the tree has more blocks than SPIR-V.
+        self.module.edit(func).reserve(insts + insts / 2, (blocks * 2).saturating_sub(2));
+        self.bodies.push((func, at));
         Ok(())
     }
 
@@ -169,9 +173,8 @@ impl<'a> Reader<'a> {
             let message = "the module is cut off, or lacks a memory model or an entry point";
             return Err(malformed(message, self.words.len()));
         }
-        for &(func, at, length) in &self.bodies {
-            let mut function = self.module.edit(func);
-            function.reserve(length);
+        for &(func, at) in &self.bodies {
+            let function = self.module.edit(func);
             self.ids.scope = Some(func);
             body::read(function, self.words, at.end(), &mut self.ids, &mut self.decoder)
                 .map_err(|error| at.locate(error))?;

@@ -1,13 +1,12 @@
 //! Names, decorations and execution modes.
 
-use smallvec::SmallVec;
 use tepui_ir::{Annotation, AnnotationKind, Annotations, Error, Flags, Layout, SlotKind};
 
 use super::Writer;
 use crate::encoding::opcode::*;
 
 impl Writer<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn annotate(
         &mut self,
         id: u32,
@@ -17,11 +16,15 @@ impl Writer<'_> {
         if flags != Flags::NONE {
             flags.decorations().for_each(|flag| self.decorations.emit(DECORATE, &[id, flag.0]));
         }
-        if list == Annotations::NONE {
-            return Ok(());
+        if list == Annotations::NONE { Ok(()) } else { self.annotations(id, list) }
+    }
+
+    fn annotations(&mut self, id: u32, list: Annotations) -> Result<(), Error> {
+        self.entries.extend(self.module.globals().entries(list));
+        while let Some(annotation) = self.entries.pop() {
+            self.annotation(id, &annotation)?;
         }
-        let entries: SmallVec<[Annotation<'_>; 8]> = self.module.globals().entries(list).collect();
-        entries.iter().rev().try_for_each(|annotation| self.annotation(id, annotation))
+        Ok(())
     }
 
     fn annotation(&mut self, id: u32, annotation: &Annotation<'_>) -> Result<(), Error> {

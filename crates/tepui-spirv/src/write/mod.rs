@@ -6,7 +6,10 @@ mod function;
 mod globals;
 mod plan;
 
-use tepui_ir::{Def, Error, Field, Global, Module, OpSet, ResultKind, Table, Type, Value, spv};
+use tepui_ir::{
+    Annotation, Def, Error, Field, Global, Module, OpSet, ResultKind, Slot, SlotKind, Table, Type,
+    Value, spv,
+};
 
 use crate::encoding::{HEADER_WORDS, MAGIC, name_of_set, opcode, set_named};
 
@@ -126,6 +129,8 @@ struct Writer<'m> {
     is_written: Table<Global, bool>,
     /// The function types that the module has no global for, as their words after the result.
     function_types: rustc_hash::FxHashMap<Vec<u32>, u32>,
+    /// The annotations that are being written, oldest last.
+    entries: Vec<Annotation<'m>>,
     imports: Section,
     /// What stands between the memory model and the entry points.
     models: Section,
@@ -146,7 +151,8 @@ impl<'m> Writer<'m> {
             ids: Ids { next: 1, globals: Table::with_len(globals), sets: Vec::new() },
             is_written: Table::with_len(globals),
             function_types: Default::default(),
-            imports: Section::default(),
+            entries: Vec::with_capacity(32),
+            imports: Section::with_capacity(16),
             models: Section::default(),
             modes: Section::default(),
             sources: Section::default(),
@@ -166,7 +172,7 @@ impl<'m> Writer<'m> {
     }
 
     fn finish(mut self) -> Result<Vec<u32>, Error> {
-        let (header, mut entries) = (self.module.header(), Section::default());
+        let (header, mut entries) = (self.module.header(), Section::with_capacity(32));
         let text = |text: &str| spv::pack_text(text.as_bytes());
         for entry in self.module.entry_points() {
             let start = entries.begin(opcode::ENTRY_POINT);
@@ -236,6 +242,14 @@ fn write_def(
     if def.literals.is_empty() {
         section.words.extend(def.operands.iter().map(|&value| operand(ids, value)));
     } else if def.operands.is_empty() {
+        section.words.extend_from_slice(def.literals);
+    } else if matches!(
+        info.slots(),
+        [Slot::One(SlotKind::Id), Slot::One(SlotKind::Id), Slot::Many(SlotKind::Word)]
+            | [Slot::One(SlotKind::Id), Slot::One(SlotKind::Word) | Slot::Many(SlotKind::Word)]
+    ) {
+        // Extracts, inserts and shuffles, which are too common to walk a layout for.
+        section.words.extend(def.operands.iter().map(|&value| operand(ids, value)));
         section.words.extend_from_slice(def.literals);
     } else {
         info.fields(def.operands, def.literals, |field| section.field(field, |v| operand(ids, v)))?;
