@@ -42,6 +42,15 @@ impl<N: Handle + Eq> Frontiers<N> {
     /// The iterated frontier of `definitions`: the nodes where values that were set in different
     /// ones of them meet.
     pub fn iterated(&mut self, definitions: impl IntoIterator<Item = N>) -> Vec<N> {
+        self.iterated_within(definitions, |_| true)
+    }
+
+    /// As [`Self::iterated`], but going neither to nor beyond the nodes that `is_inside` rejects.
+    pub fn iterated_within(
+        &mut self,
+        definitions: impl IntoIterator<Item = N>,
+        is_inside: impl Fn(N) -> bool,
+    ) -> Vec<N> {
         self.queries += 1;
         let (mut joins, mut done) = (Vec::new(), 0);
         let mut definitions = definitions.into_iter().fuse();
@@ -50,7 +59,9 @@ impl<N: Handle + Eq> Frontiers<N> {
             joins.get(done - 1).copied()
         }) {
             for &join in &self.frontiers[node] {
-                if std::mem::replace(&mut self.found_by[join], self.queries) != self.queries {
+                if std::mem::replace(&mut self.found_by[join], self.queries) != self.queries
+                    && is_inside(join)
+                {
                     joins.push(join);
                 }
             }

@@ -17,7 +17,7 @@ pub(crate) fn cleanup(options: &Options) -> Pipeline {
     options.cleanup.clone().unwrap_or_else(|| {
         let promote = sequence("split-vars vars-to-ssa", options);
         let simplify = sequence("simplify", options);
-        let tidy = sequence("dce dead-cf remove-phis", options).then(&promote);
+        let tidy = sequence("sccp dce dead-cf remove-phis", options).then(&promote);
         promote.then(&simplify).repeat_with(&tidy, &simplify)
     })
 }
@@ -41,7 +41,7 @@ pub fn pipeline(options: &Options) -> Pipeline {
         .then(&sequence("optimize-calls summarize-calls", options));
     let memory = sequence("const-tables copy-aggregates forward-stores dead-stores", options);
     let branches = sequence(
-        "sccp known-conditions merge-arms merge-ifs if-to-select flatten-ifs dead-components",
+        "known-conditions merge-arms merge-ifs if-to-select flatten-ifs dead-components",
         options,
     );
     let (improve, loops) = (memory.then(&branches), sequence("dead-loops unroll", options));
