@@ -12,7 +12,9 @@ fn combine(values: &ValueOptions, ty: &str, body: &str) -> String {
     let mut module = text::parse(&source).unwrap();
     let mut options = Options::default();
     options.values = values.clone();
-    pass("combine", &options).unwrap().run(&mut module).unwrap();
+    for name in ["simplify", "combine"] {
+        pass(name, &options).unwrap().run(&mut module).unwrap();
+    }
     tepui_verify::verify(&module).unwrap();
     let printed = text::print(&module);
     let lines = printed.lines().filter_map(|line| line.strip_prefix("  "));

@@ -54,7 +54,13 @@ fn takes_either_sign(code: &Rewriter<'_, '_>, inst: Inst) -> bool {
 }
 
 /// Bypasses casts between signed and unsigned where the user takes either.
+#[inline]
 pub(super) fn ignore_signedness(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
+    let is_cast = |operand: &Value| operand.as_inst().is_some_and(|i| code.op(i) == Op::Bitcast);
+    code.operands(inst).iter().any(is_cast).then(|| bypass_casts(code, inst))?
+}
+
+fn bypass_casts(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
     let uncast = |value: Value| {
         let cast = value.as_inst().filter(|&cast| code.op(cast) == Op::Bitcast)?;
         let origin = code.operands(cast)[0];

@@ -31,9 +31,31 @@ pub(super) fn access_chain(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Ch
     Some(Changed)
 }
 
+/// Whether parts can be traced through `op`.
+#[inline]
+pub(super) fn moves_parts(op: Op) -> bool {
+    matches!(
+        op,
+        Op::CompositeConstruct
+            | Op::CompositeConstructReplicateEXT
+            | Op::CompositeExtract
+            | Op::CompositeInsert
+            | Op::VectorShuffle
+            | Op::CopyLogical
+    )
+}
+
 /// Takes a part from where it was put in.
 pub(super) fn extract(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
-    let (ty, composite) = (code.ty(inst), code.operands(inst)[0]);
+    let composite = code.operands(inst)[0];
+    if composite
+        .as_inst()
+        .map(|source| code.op(source))
+        .is_some_and(|op| !moves_parts(op) && !matches!(op, Op::Phi | Op::Select))
+    {
+        return None;
+    }
+    let ty = code.ty(inst);
     let (whole, path) = trace(code, inst, composite, Short::from_slice(code.literals(inst)))?;
     if path.is_empty() {
         return (code.ty(whole) == ty).then(|| code.forward(inst, whole))?;

@@ -24,8 +24,8 @@ struct Entry {
 }
 
 impl<'a> Numbering<'a> {
-    pub(super) fn new(function: View<'_>, dominators: Option<&'a DominatorTree<Block>>) -> Self {
-        Self { dominators, seen: HashTable::with_capacity(function.size()), stretch: 0 }
+    pub(super) fn new(capacity: usize, dominators: Option<&'a DominatorTree<Block>>) -> Self {
+        Self { dominators, seen: HashTable::with_capacity(capacity), stretch: 0 }
     }
 
     /// Notes that other invocations may run what follows than ran what came before.
@@ -34,17 +34,24 @@ impl<'a> Numbering<'a> {
     }
 
     /// An earlier instruction that can stand for `inst`. Failing that, `inst` is remembered.
-    pub(super) fn find(&mut self, function: View<'_>, inst: Inst, props: Props) -> Option<Inst> {
-        let def = function.def(inst);
-        let has_number = match def.op {
-            Op::Variable | Op::UntypedVariableKHR => false,
+    #[inline]
+    pub(super) fn find(&mut self, function: View<'_>, inst: Inst) -> Option<Inst> {
+        let op = function.op(inst);
+        if matches!(op, Op::Exit | Op::Store | Op::Variable | Op::UntypedVariableKHR) {
+            return None;
+        }
+        let props = function.props(inst);
+        if props.contains(Props::MAY_TERMINATE) {
+            self.start_stretch();
+        }
+        let has_number = match op {
             Op::Load => props.is_removable(),
             _ => props.is_pure(),
         };
         if !has_number {
             return None;
         }
-        let block = function.block_of(inst);
+        let (def, block) = (function.def(inst), function.block_of(inst));
         // Reuse in another block could carry a value out of its loop.
         let is_local = def.op == Op::Phi || function.form() != Form::Plain;
         let commutes = props.contains(Props::COMMUTATIVE) && def.operands.len() >= 2;
@@ -98,7 +105,8 @@ impl<'a> Numbering<'a> {
 
 fn hash(def: Def<'_>, commutes: bool, block: Option<Block>) -> u64 {
     let mut hasher = FxHasher::default();
-    (def.op, def.ty, block).hash(&mut hasher);
+    (def.op, def.ty).hash(&mut hasher);
+    block.inspect(|block| block.hash(&mut hasher));
     let mut operands = def.operands;
     if commutes && let [a, b, rest @ ..] = operands {
         (a.min(b), a.max(b)).hash(&mut hasher);

@@ -64,7 +64,8 @@ impl<'a, 'f> Rewriter<'a, 'f> {
     /// As [`Self::source`], if it has `op`.
     #[inline]
     pub(super) fn source_with(&self, op: Op, value: Value, user: Inst) -> Option<Inst> {
-        self.source(value, user).filter(|&inst| self.op(inst) == op)
+        value.as_inst().filter(|&inst| self.op(inst) == op)?;
+        self.source(value, user)
     }
 
     /// Whether `value` is a constant or undefined, and so may be a member of a constant.

@@ -63,9 +63,16 @@ impl FunctionPass for Sccp {
 }
 
 /// Whether there may be more to find than folding does: a branch on a constant, or a phi that
-/// starts as a constant and has not plainly other values.
+/// starts as a constant and gets its next value from something that may leave it so.
 fn is_promising(function: View<'_>) -> bool {
     let is_constant = |value: &Value| function.globals().is_constant(*value);
+    let may_stay = |value: &Value| {
+        let op = value.as_inst().map(|inst| function.op(inst));
+        matches!(
+            op,
+            Some(Op::Phi | Op::Select | Op::LogicalAnd | Op::LogicalOr | Op::BitwiseAnd | Op::IMul)
+        )
+    };
     function.blocks().any(|block| {
         let is_decided = function.construct_after(block).is_some()
             && function.operands(function.terminator(block)).iter().any(is_constant);
@@ -74,7 +81,7 @@ fn is_promising(function: View<'_>) -> bool {
                 let operands = function.operands(phi);
                 let is_header = function.construct_before(block).is_none();
                 operands.iter().any(is_constant)
-                    && (is_header && !is_counter(function, phi)
+                    && (is_header && operands.iter().any(may_stay)
                         || operands.iter().all(|&operand| operand == operands[0]))
             })
     })

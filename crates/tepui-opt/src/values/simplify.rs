@@ -10,11 +10,11 @@
 //! ```
 //!
 //! Each instruction is visited after its operands, and again whenever it is rewritten. Only a phi
-//! can have operands that come later, so only phis call for another sweep.
+//! can have operands that come later, so only phis call for another sweep. A later run
+//! numbers everything again, but tries to rewrite only what has changed, and its users.
 
-use smallvec::SmallVec;
 use tepui_dominance::{Dominance, DominatorTree};
-use tepui_ir::{Block, Def, Editor, Error, Flags, Form, Inst, Op, Props, TypeKind, Value};
+use tepui_ir::{Block, Def, Editor, Error, Flags, Form, Inst, Op, TypeKind, Value};
 use tepui_pass::{Context, FunctionPass};
 
 use super::fold::fold;
@@ -38,7 +38,8 @@ impl FunctionPass for Simplify {
     }
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
-        run(&mut Rewriter::new(function, Policy::new(&self.0)), context, |_, _| None);
+        let sweep = Sweep { since: context.previous_run().unwrap_or(0), step: None };
+        sweep.run(&mut Rewriter::new(function, Policy::new(&self.0)), context);
         Ok(())
     }
 
@@ -54,79 +55,117 @@ impl FunctionPass for Simplify {
 /// A way to improve one instruction.
 pub(super) type Step = fn(&mut Rewriter<'_, '_>, Inst) -> Option<Changed>;
 
-/// Simplifies a function, and tries `last_resort` on what is simple already.
-pub(super) fn run(code: &mut Rewriter<'_, '_>, context: &mut Context<'_>, last_resort: Step) {
-    let has_branches = code.construct_after(code.entry()).is_some();
-    let dominators = has_branches.then(|| context.get(Dominance, code.view()));
-    for _ in 0..MAX_SWEEPS {
-        let phis = sweep(code, dominators.as_deref(), last_resort);
-        if !phis.iter().any(|&phi| code.contains(phi) && only_value(code, phi).is_some()) {
-            break;
-        }
-    }
+/// What a sweep does.
+#[derive(Clone, Copy)]
+pub(super) struct Sweep {
+    /// The revision before which code is taken to be simple, unless its operands have changed.
+    pub(super) since: u64,
+    /// Another pass's step, which is tried on all code. Only new code is then numbered.
+    pub(super) step: Option<Step>,
 }
 
-/// Returns the phis that it left.
-fn sweep(
-    code: &mut Rewriter<'_, '_>,
-    dominators: Option<&DominatorTree<Block>>,
-    last_resort: Step,
-) -> Vec<Inst> {
-    let mut numbering = Numbering::new(code.view(), dominators);
-    let (mut phis, mut pending) = (Vec::new(), Short::new());
-    let mut insts = SmallVec::<[Inst; 128]>::new();
-    let blocks: SmallVec<[Block; 16]> =
-        code.blocks().filter(|&block| dominators.is_none_or(|tree| tree.contains(block))).collect();
-    for block in blocks {
-        numbering.start_stretch();
-        insts.clear();
-        insts.extend(code.insts(block));
-        for &first in &insts {
-            let (mut next, mut rewrites) = (Some(first), 0);
-            while let Some(inst) = next {
-                if !code.contains(inst) {
-                    // It died with a phi that it fed.
-                } else if code.is_dead(inst) {
-                    code.discard(inst);
-                } else if rewrites < MAX_REWRITES
-                    && improve(code, inst, last_resort)
-                        .or_else(|| regroup(code, &numbering, inst))
-                        .is_some()
-                {
-                    pending.extend(code.touched.drain(..).rev());
-                    rewrites += 1;
-                } else {
-                    let props = code.props(inst);
-                    if let Some(twin) = numbering.find(code.view(), inst, props) {
-                        code.forward(inst, twin.into());
-                    } else if props.contains(Props::MAY_TERMINATE) {
-                        numbering.start_stretch();
-                    } else if code.op(inst) == Op::Phi {
-                        phis.push(inst);
-                    }
+impl Sweep {
+    pub(super) fn run(mut self, code: &mut Rewriter<'_, '_>, context: &mut Context<'_>) {
+        let has_branches = code.construct_after(code.entry()).is_some();
+        let dominators = has_branches.then(|| context.get(Dominance, code.view()));
+        for _ in 0..MAX_SWEEPS {
+            let phis = self.once(code, dominators.as_deref());
+            if !phis.iter().any(|&phi| code.contains(phi) && only_value(code, phi).is_some()) {
+                break;
+            }
+            self.since = code.revision();
+        }
+    }
+
+    /// Returns the phis that it left.
+    fn once(
+        self,
+        code: &mut Rewriter<'_, '_>,
+        dominators: Option<&DominatorTree<Block>>,
+    ) -> Vec<Inst> {
+        let mut numbering =
+            Numbering::new(if self.step.is_some() { 0 } else { code.size() }, dominators);
+        let (mut phis, mut pending) = (Vec::new(), Vec::with_capacity(128));
+        let mut next_block = Some(code.entry());
+        while let Some(block) = next_block {
+            next_block = dominators.and_then(|_| code.next_block(block));
+            if dominators.is_some_and(|tree| !tree.contains(block)) {
+                continue;
+            }
+            numbering.start_stretch();
+            pending.extend(code.insts(block));
+            pending.reverse();
+            // What lies above this in the stack stems from one instruction.
+            let (mut unvisited, mut rewrites) = (pending.len(), 0);
+            while let Some(inst) = pending.pop() {
+                if pending.len() < unvisited {
+                    (unvisited, rewrites) = (pending.len(), 0);
                 }
-                next = pending.pop();
+                if !code.contains(inst) {
+                    continue;
+                }
+                if self.visit(code, &mut numbering, inst, rewrites < MAX_REWRITES).is_some() {
+                    while let Some(touched) = code.touched.pop() {
+                        pending.push(touched);
+                    }
+                    rewrites += 1;
+                } else if code.op(inst) == Op::Phi {
+                    phis.push(inst);
+                }
             }
         }
+        phis
     }
-    phis
+
+    #[inline]
+    fn visit(
+        self,
+        code: &mut Rewriter<'_, '_>,
+        numbering: &mut Numbering<'_>,
+        inst: Inst,
+        may_rewrite: bool,
+    ) -> Option<Changed> {
+        if code.is_dead(inst) {
+            code.discard(inst);
+            return Some(Changed);
+        }
+        let has_changed = |inst| code.has_changed(inst, self.since);
+        let is_new = has_changed(inst)
+            || code.op(inst) == Op::Phi
+            || code.operands(inst).iter().any(|operand| operand.as_inst().is_some_and(has_changed));
+        if may_rewrite && !code.is_decorated(inst) {
+            let improved = is_new.then(|| improve(code, numbering, inst)).flatten();
+            if improved.or_else(|| self.step?(code, inst)).is_some() {
+                return Some(Changed);
+            }
+        }
+        if self.step.is_some() && !is_new {
+            // Anything that is passed over may end the invocation.
+            numbering.start_stretch();
+            return None;
+        }
+        let twin = numbering.find(code.view(), inst)?;
+        code.forward(inst, twin.into())
+    }
 }
 
-fn improve(code: &mut Rewriter<'_, '_>, inst: Inst, last_resort: Step) -> Option<Changed> {
-    if code.is_decorated(inst) {
-        return None;
-    }
+fn improve(code: &mut Rewriter<'_, '_>, numbering: &Numbering<'_>, inst: Inst) -> Option<Changed> {
     let by_op = match code.op(inst) {
+        Op::Load | Op::Store | Op::Variable | Op::Exit => return None,
         Op::Phi => return code.forward(inst, only_value(code, inst)?),
         Op::CopyObject => return code.forward(inst, code.operands(inst)[0]),
-        Op::Load | Op::Store | Op::Variable | Op::Exit => return None,
-        Op::AccessChain | Op::InBoundsAccessChain => composites::access_chain(code, inst),
-        Op::CompositeExtract => composites::extract(code, inst),
+        Op::AccessChain | Op::InBoundsAccessChain => {
+            return composites::access_chain(code, inst)
+                .or_else(|| casts::ignore_signedness(code, inst))
+                .or_else(|| rules::apply_added(code, inst));
+        }
+        Op::CompositeExtract => return composites::extract(code, inst),
         Op::CompositeConstruct | Op::CompositeInsert | Op::VectorShuffle => {
-            match code.globals().kind(code.ty(inst)) {
+            let rebuilt = match code.globals().kind(code.ty(inst)) {
                 TypeKind::Vector { .. } => vectors::rebuild(code, inst),
                 _ => composites::rebuild(code, inst),
-            }
+            };
+            return rebuilt.or_else(|| rules::apply_added(code, inst));
         }
         Op::VectorExtractDynamic | Op::VectorInsertDynamic => vectors::fix_index(code, inst),
         Op::CopyLogical => casts::copy_logical(code, inst),
@@ -138,8 +177,9 @@ fn improve(code: &mut Rewriter<'_, '_>, inst: Inst, last_resort: Step) -> Option
     by_op
         .or_else(|| fold_constants(code, inst))
         .or_else(|| casts::ignore_signedness(code, inst))
-        .or_else(|| rules::apply_first(code, inst))
-        .or_else(|| last_resort(code, inst))
+        .or_else(|| rules::apply_added(code, inst))
+        .or_else(|| rules::BUILT_IN.apply(code, inst))
+        .or_else(|| regroup(code, numbering, inst))
 }
 
 /// Turns `(a + b) + c` into `a + (b + c)` where `b + c` is at hand and `a + b` can then go, and

@@ -199,7 +199,7 @@ fn chains_keep_their_values_never_grow_and_settle() {
                 text::print(&module)
             );
         }
-        let combine = pass("combine", &options).unwrap();
+        let combine = pass("simplify", &options).unwrap().then(&pass("combine", &options).unwrap());
         let settles = (0..4).any(|_| !combine.run(&mut module).unwrap().changed);
         assert!(settles, "seed {seed} never settles:\n{}", text::print(&module));
     }

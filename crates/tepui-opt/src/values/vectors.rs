@@ -6,7 +6,7 @@
 
 use tepui_ir::{Def, Inst, Op, Type, Value};
 
-use super::composites::component_source;
+use super::composites::{component_source, moves_parts};
 use super::rewriter::{Changed, Rewriter, Short};
 
 /// How many instructions a component is traced through.
@@ -23,6 +23,9 @@ struct Lane {
 
 /// Simplifies the construct, insert or shuffle that gives a vector.
 pub(super) fn rebuild(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
+    if is_plainly_simple(code, inst) {
+        return None;
+    }
     let (_, count) =
         code.globals().shape(code.ty(inst)).filter(|shape| shape.1 <= MAX_COMPONENTS)?;
     // Tracing all the way may find too many sources where a step or two finds few enough.
@@ -41,11 +44,28 @@ pub(super) fn rebuild(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed
     None
 }
 
+/// Spares most instructions the tracing.
+fn is_plainly_simple(code: &Rewriter<'_, '_>, inst: Inst) -> bool {
+    let is_computed =
+        |value: &Value| value.as_inst().is_some_and(|inst| !moves_parts(code.op(inst)));
+    match (code.op(inst), code.operands(inst)) {
+        (Op::VectorShuffle, [a, b]) => a == b && is_computed(a) && code.ty(*a) != code.ty(inst),
+        (Op::CompositeConstruct, parts) => {
+            parts.iter().any(is_computed)
+                && parts.iter().all(|part| is_computed(part) || code.globals().is_constant(*part))
+        }
+        _ => false,
+    }
+}
+
 fn trace(code: &mut Rewriter<'_, '_>, root: Inst, index: u32, depth: usize) -> Option<Lane> {
     let mut lane = Lane { scalar: None, vector: Some((root.into(), index)) };
     for _ in 0..depth {
         let Some((vector, index)) = lane.vector else { break };
         let Some(inst) = code.source(vector, root) else { break };
+        if !moves_parts(code.op(inst)) {
+            break;
+        }
         let def = code.def(inst);
         let source = match def.op {
             Op::CompositeInsert if def.literals == [index] => Some((def.operands[0], None)),

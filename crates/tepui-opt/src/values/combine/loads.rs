@@ -22,7 +22,8 @@ struct Read {
 pub(super) fn widen(code: &mut Rewriter<'_, '_>, context: &mut Context<'_>) {
     let loads =
         || code.blocks().flat_map(|block| code.insts(block)).filter(|&i| is_plain_load(code, i));
-    let is_scalar = |&load: &Inst| code.globals().member_count(code.ty(load)).is_none();
+    let is_scalar =
+        |&load: &Inst| matches!(code.globals().kind(code.ty(load)), TypeKind::Scalar(_));
     if !loads().filter(is_scalar).any(|load| read(code, load).is_some()) {
         return;
     }
@@ -115,10 +116,9 @@ fn extract_instead(code: &mut Rewriter<'_, '_>, load: Inst, vector: Inst, compon
 
 /// Loads only the part that `extract` reads, if the load and its access chain serve nothing else.
 pub(super) fn narrow(code: &mut Rewriter<'_, '_>, extract: Inst) -> Option<Changed> {
-    let load =
-        code.source(code.operands(extract)[0], extract).filter(|&l| is_plain_load(code, l))?;
+    let load = code.source_with(Op::Load, code.operands(extract)[0], extract)?;
     let pointer = code.source_with(Op::AccessChain, code.operands(load)[0], extract)?;
-    code.only_use(load).and(code.only_use(pointer))?;
+    code.only_use(load).and(code.only_use(pointer)).filter(|_| is_plain_load(code, load))?;
     let mut whole = code.ty(load);
     for &index in code.literals(extract) {
         code.globals().member_count(whole)?;

@@ -7,8 +7,8 @@
 //! %r = FAdd %v, %w
 //! ```
 //!
-//! These forms hide things from other passes, so this one runs last. It also does all that
-//! `simplify` does.
+//! These forms hide things from other passes, so this one runs last. It expects simple code,
+//! and simplifies only what it makes.
 
 mod loads;
 mod matrices;
@@ -23,7 +23,7 @@ use tepui_pass::{Context, FunctionPass};
 use super::policy::Policy;
 use super::rewriter::{Changed, Rewriter};
 use super::rules::RuleSet;
-use super::simplify;
+use super::simplify::Sweep;
 use crate::ValueOptions;
 
 static RULES: LazyLock<RuleSet> =
@@ -38,23 +38,26 @@ impl FunctionPass for Combine {
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
         let mut code = Rewriter::new(function, Policy::new(&self.0));
+        let sweep = Sweep { since: code.revision(), step: Some(combine) };
         loads::widen(&mut code, context);
-        simplify::run(&mut code, context, combine);
+        sweep.run(&mut code, context);
         Ok(())
     }
 }
 
 fn combine(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
-    let by_op = match code.op(inst) {
+    match code.op(inst) {
         Op::CompositeExtract => loads::narrow(code, inst),
         Op::CompositeConstruct => vectorize::lanewise(code, inst)
             .or_else(|| matrices::row(code, inst))
             .or_else(|| matrices::scale(code, inst))
             .or_else(|| vectorize::extracts(code, inst)),
+        Op::FAdd | Op::FSub => RULES.apply(code, inst),
+        Op::FMul => vectorize::scale(code, inst),
+        Op::Load | Op::Store | Op::AccessChain | Op::Exit => None,
+        _ if code.operands(inst).iter().all(|operand| operand.as_inst().is_none()) => {
+            spec_ops::hoist(code, inst)
+        }
         _ => None,
-    };
-    by_op
-        .or_else(|| RULES.apply(code, inst))
-        .or_else(|| vectorize::scale(code, inst))
-        .or_else(|| spec_ops::hoist(code, inst))
+    }
 }

@@ -43,22 +43,23 @@ struct Match {
 
 impl Match {
     fn application(&mut self, code: &Rewriter<'_, '_>, pattern: &Application, inst: Inst) -> bool {
-        let (def, globals) = (code.def(inst), code.globals());
+        let (op, globals) = (code.op(inst), code.globals());
         let has_op = match &pattern.head {
-            Head::BuiltIn(op) => def.op == *op,
-            Head::Declared(name) => globals.info(def.op).name() == &**name,
+            Head::BuiltIn(wanted) => op == *wanted,
+            Head::Declared(name) => globals.info(op).name() == &**name,
         };
+        let operands = code.operands(inst);
         let fits = has_op
-            && def.operands.len() == pattern.operands.len()
-            && def.literals.is_empty()
-            && pattern.operands.iter().zip(def.operands).all(|(term, &v)| self.term(code, term, v))
+            && operands.len() == pattern.operands.len()
+            && pattern.operands.iter().zip(operands).all(|(term, &v)| self.term(code, term, v))
+            && code.literals(inst).is_empty()
             && is_movable(code.props(inst))
             && !code.is_decorated(inst);
         if fits {
             self.flags = merge_flags(self.flags, code.flags(inst));
-            self.has_floats |= def.op != Op::Select
-                && (is_float(globals, def.ty)
-                    || def.operands.first().is_some_and(|&v| is_float(globals, code.ty(v))));
+            self.has_floats |= op != Op::Select
+                && (is_float(globals, code.ty(inst))
+                    || operands.first().is_some_and(|&v| is_float(globals, code.ty(v))));
         }
         fits
     }

@@ -3,9 +3,9 @@
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
-use tepui_ir::{Error, Globals, Inst, Op, Value};
+use tepui_ir::{Error, Inst, Op, Value};
 
-use super::{Application, Rule, Term, apply, parse};
+use super::{Application, Head, Rule, Term, apply, parse};
 use crate::values::rewriter::{Changed, Rewriter};
 
 /// Rules by the op at their root, or under none if that is a declared op.
@@ -17,7 +17,7 @@ pub(in crate::values) struct RuleSet(FxHashMap<Option<Op>, Bucket>);
 struct Bucket {
     lines: Vec<String>,
     /// Each rule in each order of its commutative operands.
-    variants: OnceLock<Vec<(Traits, Rule)>>,
+    sieves: OnceLock<Vec<Sieve>>,
 }
 
 impl RuleSet {
@@ -38,7 +38,7 @@ impl RuleSet {
         for line in parse::lines(text).flatten().flatten() {
             let bucket = self.0.entry(parse::root(&line)).or_default();
             bucket.lines.push(line);
-            bucket.variants.take();
+            bucket.sieves.take();
         }
     }
 
@@ -51,83 +51,122 @@ impl RuleSet {
     ) -> Option<Changed> {
         let op = code.op(inst);
         let bucket = self.0.get(&op.builtin().map(|_| op))?;
-        let found = Traits::of_operands(code, code.operands(inst));
-        let mut likely = bucket.variants().iter().filter(|(needed, _)| needed.0 & !found.0 == 0);
-        likely.find_map(|(_, rule)| apply::apply(rule, code, inst))
+        let operands = code.operands(inst);
+        let is_repeated = matches!(operands, [a, b, ..] if a == b);
+        let mut kinds = [OTHER; SIEVED_OPERANDS];
+        for (kind, &operand) in kinds.iter_mut().zip(operands) {
+            *kind = kind_of(code, operand);
+        }
+        for sieve in bucket.sieves() {
+            let mut likely = if is_repeated { u64::MAX } else { !sieve.repeating };
+            for (at, kind) in kinds.into_iter().enumerate() {
+                likely &= sieve.takes_any[at] | sieve.takes[at][kind];
+            }
+            while likely != 0 {
+                if apply::apply(&sieve.rules[likely.trailing_zeros() as usize], code, inst)
+                    .is_some()
+                {
+                    return Some(Changed);
+                }
+                likely &= likely - 1;
+            }
+        }
+        None
     }
 }
 
 impl Bucket {
-    fn variants(&self) -> &[(Traits, Rule)] {
-        self.variants.get_or_init(|| {
-            let mut variants = Vec::new();
+    #[inline]
+    fn sieves(&self) -> &[Sieve] {
+        self.sieves.get_or_init(|| {
+            let mut sieves: Vec<Sieve> = Vec::new();
             for line in &self.lines {
                 let rule = parse::rule(line).expect("rules are checked when they are added");
                 for pattern in rule.pattern.orders() {
+                    if sieves.last().is_none_or(|sieve| sieve.rules.len() == u64::BITS as usize) {
+                        sieves.push(Sieve::new());
+                    }
                     let (replacement, condition) =
                         (rule.replacement.clone(), rule.condition.clone());
-                    let traits = Traits::of_pattern(&pattern);
-                    variants.push((traits, Rule { pattern, replacement, condition, ..rule }));
+                    let last = sieves.len() - 1;
+                    sieves[last].add(Rule { pattern, replacement, condition, ..rule });
                 }
             }
-            variants
+            sieves
         })
     }
 }
 
-/// Facts about the first three operands, one a bit. A pattern can only match an instruction that
-/// has all of its traits.
-#[derive(Clone, Copy, Debug)]
-struct Traits(u128);
+const SIEVED_OPERANDS: usize = 3;
 
-impl Traits {
-    const FIRST_TWO_EQUAL: u128 = 1 << 127;
-    const BITS_PER_OPERAND: usize = 42;
-    const CONSTANT: u64 = 1;
-    const ZERO: u64 = 2;
-    const OTHER_NUMBER: u64 = 4;
+// The kinds of operand. From `RESULTS` on there are two for each group of ops: for a result that
+// is computed from no global, and for one that is.
+const OTHER: usize = 0;
+const ZERO: usize = 1;
+const NUMBER: usize = 2;
+const MIXED_CONSTANT: usize = 3;
+const RESULTS: usize = 4;
+const OP_GROUPS: usize = 61;
 
-    /// The bit for being the result of `op`, which many ops share.
-    fn result_of(op: Op) -> u64 {
-        op.builtin().and_then(|info| info.encoding()).map_or(0, |(_, code)| 8 << (code % 39))
+#[inline]
+fn result_of(op: Op) -> usize {
+    let code = op.builtin().and_then(|info| info.encoding()).map_or(0, |(_, code)| code);
+    RESULTS + usize::from(code) % OP_GROUPS * 2
+}
+
+#[inline]
+fn kind_of(code: &Rewriter<'_, '_>, value: Value) -> usize {
+    if let Some(inst) = value.as_inst() {
+        let has_global = code.operands(inst).iter().any(|operand| operand.as_inst().is_none());
+        return result_of(code.op(inst)) + usize::from(has_global);
+    }
+    match code.globals().bits(value).or_else(|| code.globals().splat_bits(value)) {
+        Some(0) => ZERO,
+        Some(_) => NUMBER,
+        None if code.globals().is_constant(value) => MIXED_CONSTANT,
+        None => OTHER,
+    }
+}
+
+/// Up to 64 rules, with sets of them as bits.
+#[derive(Clone, Debug)]
+struct Sieve {
+    rules: Vec<Rule>,
+    /// For each operand, the rules that take every kind there, and those that take each.
+    takes_any: [u64; SIEVED_OPERANDS],
+    takes: [[u64; RESULTS + 2 * OP_GROUPS]; SIEVED_OPERANDS],
+    /// The rules whose first two operands are one value.
+    repeating: u64,
+}
+
+impl Sieve {
+    fn new() -> Self {
+        Self { rules: Vec::new(), takes_any: [0; _], takes: [[0; _]; _], repeating: 0 }
     }
 
-    fn new<T: PartialEq>(operands: &[T], traits: impl Fn(&T) -> u64) -> Self {
-        let equal = matches!(operands, [a, b, ..] if a == b);
-        let each = operands.iter().take(3).enumerate();
-        let each =
-            each.map(|(at, operand)| u128::from(traits(operand)) << (at * Self::BITS_PER_OPERAND));
-        Self(each.fold(if equal { Self::FIRST_TWO_EQUAL } else { 0 }, |all, one| all | one))
-    }
-
-    fn of_operands(code: &Rewriter<'_, '_>, operands: &[Value]) -> Self {
-        Self::new(operands, |&operand| match operand.as_inst() {
-            Some(inst) => Self::result_of(code.op(inst)),
-            None => Self::of_global(code.globals(), operand),
-        })
-    }
-
-    fn of_global(globals: &Globals, value: Value) -> u64 {
-        match globals.is_constant(value).then(|| globals.splat_bits(value)) {
-            None => 0,
-            Some(None) => Self::CONSTANT,
-            Some(Some(0)) => Self::CONSTANT | Self::ZERO,
-            Some(Some(_)) => Self::CONSTANT | Self::OTHER_NUMBER,
+    fn add(&mut self, rule: Rule) {
+        let (bit, operands) = (1 << self.rules.len(), &rule.pattern.operands);
+        for at in 0..SIEVED_OPERANDS {
+            let kinds = match operands.get(at) {
+                Some(Term::Apply(Application { head: Head::BuiltIn(op), operands, .. })) => {
+                    let is_constant =
+                        |term: &Term| !matches!(term, Term::Variable(_) | Term::Apply(_));
+                    result_of(*op) + usize::from(operands.iter().any(is_constant))
+                        ..=result_of(*op) + 1
+                }
+                Some(Term::Number(number)) if number.to_bits() == 0 => ZERO..=ZERO,
+                Some(Term::Number(-1.0 | 1.0)) => NUMBER..=NUMBER,
+                Some(Term::Number(_) | Term::Width | Term::Constant(_)) => ZERO..=MIXED_CONSTANT,
+                _ => {
+                    self.takes_any[at] |= bit;
+                    continue;
+                }
+            };
+            self.takes[at][kinds].iter_mut().for_each(|rules| *rules |= bit);
         }
-    }
-
-    fn of_pattern(pattern: &Application) -> Self {
-        let traits = Self::new(&pattern.operands, |term| match term {
-            Term::Variable(_) => 0,
-            Term::Apply(inner) => inner.head.built_in().map_or(0, Self::result_of),
-            Term::Number(number) if number.to_bits() == 0 => Self::ZERO,
-            Term::Number(-1.0 | 1.0) => Self::OTHER_NUMBER,
-            _ => Self::CONSTANT,
-        });
-        match pattern.operands.first() {
-            Some(Term::Variable(_)) => traits,
-            // Equal terms of other kinds may match different values.
-            _ => Self(traits.0 & !Self::FIRST_TWO_EQUAL),
+        if matches!(&operands[..], [a @ Term::Variable(_), b, ..] if a == b) {
+            self.repeating |= bit;
         }
+        self.rules.push(rule);
     }
 }

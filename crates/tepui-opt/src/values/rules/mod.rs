@@ -14,7 +14,8 @@ use super::rewriter::{Changed, Rewriter};
 
 pub(super) use index::RuleSet;
 
-static BUILT_IN: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::of(include_str!("simplify.rules")));
+pub(super) static BUILT_IN: LazyLock<RuleSet> =
+    LazyLock::new(|| RuleSet::of(include_str!("simplify.rules")));
 
 /// How many variables a rule may have.
 const MAX_VARIABLES: usize = 8;
@@ -54,11 +55,11 @@ struct Rule {
     is_exact: bool,
 }
 
-/// Applies the first of the user's rules, or else of the built-in ones, that fits `inst`.
-pub(super) fn apply_first(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
+/// Applies the first of the user's rules that fits `inst`.
+#[inline]
+pub(super) fn apply_added(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
     let options = code.policy.options;
-    let by_user = options.rules.as_ref().and_then(|rules| rules.apply(code, inst));
-    by_user.or_else(|| BUILT_IN.apply(code, inst))
+    options.rules.as_ref()?.apply(code, inst)
 }
 
 impl Head {
