@@ -31,6 +31,12 @@ pub(super) fn after_top_test(
     exits.all(|exit| matches!(exit, Exit::End | Exit::Break(_))).then(|| function.merge(branch))
 }
 
+/// Whether the if before `rest` has no code and no results.
+fn is_bare_test(function: &Function, rest: Block) -> bool {
+    let mut arms = function.construct_before(rest).into_iter().flat_map(|at| function.regions(at));
+    arms.all(|&arm| function.is_empty(arm)) && function.phis(rest).next().is_none()
+}
+
 /// Unrolls the loop `construct`, which is closed and has no continue in a switch.
 pub(super) fn unroll(function: &mut Editor<'_>, construct: Construct, how: Unrolling) {
     match how {
@@ -49,7 +55,6 @@ struct Trips {
     next: Vec<Value>,
     /// The terminator of the test that sets the count.
     test: Option<Inst>,
-    whole: Snippet,
     end: Inst,
     /// From the first trip to the latest.
     renames: Renames,
@@ -68,7 +73,6 @@ impl Trips {
             phis: function.phis(header).collect(),
             next: handed_to(function, function.last_block(continuing), header),
             test: if test == Some(back_edge) { last_test } else { test },
-            whole: function.copy(function.start(header), end),
             end,
             renames: Renames::new(),
         }
@@ -77,11 +81,24 @@ impl Trips {
     fn all(mut self, function: &mut Editor<'_>, count: Count) {
         let construct = self.construct;
         let header = function.first_block(function.regions(construct)[0]);
-        let rest = self.test.and_then(|test| after_top_test(function, construct, test));
-        let short = rest.map(|rest| function.copy(function.start(header), function.start(rest)));
+        let start = function.start(header);
+        let top =
+            self.test.and_then(|test| Some((test, after_top_test(function, construct, test)?)));
+        let short = top.map(|(_, rest)| function.copy(start, function.start(rest)));
+        // A test that is sure to pass is left out of the copies, if nothing else goes with it.
+        let gap = top.filter(|&(_, rest)| count.is_decided() && is_bare_test(function, rest));
+        let whole = match gap {
+            Some((test, rest)) => {
+                vec![function.copy(start, test), function.copy(function.start(rest), self.end)]
+            }
+            None => vec![function.copy(start, self.end)],
+        };
         for trip in 1..=count.repeats() {
-            self.pass_test(function, count);
-            self.add(function, short.as_ref().filter(|_| trip == count.repeats()));
+            if trip == 1 || gap.is_none() {
+                self.pass_test(function, count);
+            }
+            let last = short.as_ref().filter(|_| trip == count.repeats());
+            self.add(function, last.map_or(&whole, std::slice::from_ref));
         }
         self.set_test(function, !count.stays_if());
         function.set_exit(function.block_of(self.end), Exit::Break(construct), None, |_| None);
@@ -92,9 +109,11 @@ impl Trips {
     }
 
     fn several(mut self, function: &mut Editor<'_>, factor: u64, count: Option<Count>) {
+        let header = function.first_block(function.regions(self.construct)[0]);
+        let whole = [function.copy(function.start(header), self.end)];
         for copy in 0..factor {
             if copy > 0 {
-                self.add(function, None);
+                self.add(function, &whole);
             }
             if let Some(count) = count.filter(|count| count.repeats() % factor != copy) {
                 self.pass_test(function, count);
@@ -108,11 +127,11 @@ impl Trips {
         function.set_hints(self.construct, &[LoopControl::DontUnroll.0]);
     }
 
-    /// Adds a trip, or only the `part` of one.
-    fn add(&mut self, function: &mut Editor<'_>, part: Option<&Snippet>) {
+    /// Adds a trip that is made of `parts`.
+    fn add(&mut self, function: &mut Editor<'_>, parts: &[Snippet]) {
         let values: Vec<Value> = self.next.iter().map(|&next| self.renames.value(next)).collect();
         self.phis.iter().zip(values).for_each(|(&phi, value)| self.renames.bind(phi, value));
-        function.paste(part.unwrap_or(&self.whole), self.end, &mut self.renames);
+        parts.iter().for_each(|part| function.paste(part, self.end, &mut self.renames));
     }
 
     /// Lets the latest trip, which is not the last, go on if the count says that it does.

@@ -9,7 +9,9 @@
 //! A shader has to end, so a loop with an exit is taken to reach it. One without stays, and so does
 //! one that may be waiting for another invocation's write.
 
-use tepui_ir::{Block, Construct, Editor, Error, Exit, Inst, Op, Table, View};
+use tepui_ir::{
+    Block, Construct, ConstructKind, Editor, Error, Exit, Function, Inst, Op, Table, View,
+};
 use tepui_loops::{Forest, Nesting};
 use tepui_pass::{Context, FunctionPass};
 
@@ -42,29 +44,38 @@ impl FunctionPass for DeadLoops {
 
 /// The loops that can go, each before those nested in it.
 fn dead_loops(function: View<'_>, forest: &Forest) -> Vec<Construct> {
-    let mut positions: Table<Block, u32> = Table::with_len(function.block_bound());
-    (0..).zip(function.blocks()).for_each(|(position, block)| positions[block] = position);
     // For each loop, the position of the last block that can tell whether it ran.
     let mut felt_until: Table<Construct, u32> = Table::new();
-    for block in function.blocks().filter(|&block| forest.is_reachable(block)) {
-        let Some(home) = forest.loop_of(block).filter(|&home| felt_until[home] != u32::MAX) else {
-            continue;
-        };
-        for inst in function.insts(block) {
-            let uses = function.uses(inst);
-            let blocks = uses.flat_map(|u| [function.block_of(u.user), function.use_block(u)]);
-            let last = match has_effect(function, inst) {
-                true => u32::MAX,
-                false => blocks.map(|block| positions[block]).max().unwrap_or(0),
-            };
-            felt_until[home] = felt_until[home].max(last);
+    let mut positions: Table<Block, u32> = Table::with_len(function.block_bound());
+    for (position, block) in (0..).zip(function.blocks()) {
+        positions[block] = position;
+        let mut home = forest.loop_of(block).filter(|&home| felt_until[home] != u32::MAX);
+        if home.is_some() && forest.is_reachable(block) && has_effect(function, block) {
+            while let Some(felt) = home.filter(|&home| felt_until[home] != u32::MAX) {
+                (felt_until[felt], home) = (u32::MAX, forest.parent(felt));
+            }
         }
     }
     let mut dead = Vec::new();
     for construct in forest.loops().rev() {
         let merge = function.merge(construct);
-        let until = if forest.is_reachable(merge) { felt_until[construct] } else { u32::MAX };
-        if let Some(outer) = forest.parent(construct) {
+        let outer = forest.parent(construct).filter(|&outer| felt_until[outer] != u32::MAX);
+        // Past this position, no further use can matter to this loop or the ones around it.
+        let enough = if outer.is_some() { u32::MAX } else { positions[merge] };
+        let mut until = if forest.is_reachable(merge) { felt_until[construct] } else { u32::MAX };
+        let own = || own_insts(function.function(), forest, construct);
+        for used in own().flat_map(|inst| function.function().uses(inst)) {
+            if until >= enough {
+                break;
+            }
+            let blocks = [function.block_of(used.user), function.use_block(used)];
+            until = until.max(positions[blocks[0]]).max(positions[blocks[1]]);
+        }
+        let waits = |inst: Inst| function.op(inst) == Op::Load && is_watchful(function, inst);
+        if until < enough && own().any(waits) {
+            until = u32::MAX;
+        }
+        if let Some(outer) = outer {
             felt_until[outer] = felt_until[outer].max(until);
         }
         let is_choice = |phi: Inst| function.operands(phi).windows(2).any(|two| two[0] != two[1]);
@@ -76,9 +87,23 @@ fn dead_loops(function: View<'_>, forest: &Forest) -> Vec<Construct> {
     dead
 }
 
-fn has_effect(function: View<'_>, inst: Inst) -> bool {
-    match function.op(inst) {
-        Op::Exit => function.exit(function.block_of(inst)) == Exit::Return,
-        op => !function.props(inst).is_removable() || op == Op::Load && is_watchful(function, inst),
-    }
+/// The instructions that are reached in the loop `construct`, but for those of loops in it.
+fn own_insts<'a>(
+    function: &'a Function,
+    forest: &'a Forest,
+    construct: Construct,
+) -> impl Iterator<Item = Inst> + 'a {
+    let next = |&block: &Block| match function.construct_after(block) {
+        Some(inner) if function.kind(inner) == ConstructKind::Loop => Some(function.merge(inner)),
+        _ => function.next_block(block),
+    };
+    std::iter::successors(Some(function.first_block(function.regions(construct)[0])), next)
+        .take_while(move |&block| block != function.merge(construct))
+        .filter(|&block| forest.is_reachable(block))
+        .flat_map(|block| function.insts(block))
+}
+
+fn has_effect(function: View<'_>, block: Block) -> bool {
+    let acts = |inst: Inst| function.op(inst) != Op::Exit && !function.props(inst).is_removable();
+    function.exit(block) == Exit::Return || function.insts(block).any(acts)
 }

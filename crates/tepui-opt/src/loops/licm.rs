@@ -13,12 +13,16 @@
 //!
 //! Places are given as depths: the number of loops around them. Each instruction moves once.
 
+use std::cell::OnceCell;
+
 use tepui_dataflow::Address;
+use tepui_ir::eval::evaluate_scalar;
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{
-    Block, Construct, ConstructKind, Editor, Error, Exit, Inst, Op, Props, Table, View,
+    Block, Construct, ConstructKind, Editor, Error, Exit, Inst, Op, Props, Scalar, Table, Value,
+    View,
 };
-use tepui_loops::{Forest, LoopAnalysis, Loops};
+use tepui_loops::{Forest, Nesting};
 use tepui_pass::{Context, FunctionPass};
 
 use super::{has_loops, is_watchful};
@@ -35,8 +39,8 @@ impl FunctionPass for Licm {
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
         if has_loops(function) {
-            let loops = context.get(LoopAnalysis, function.view());
-            for (inst, out_of) in Sweep::new(function.view(), &loops).moves() {
+            let forest = context.get(Nesting, function.view());
+            for (inst, out_of) in Sweep::new(function.view(), &forest).moves() {
                 function.move_before(inst, function.terminator(function.head(out_of)));
             }
         }
@@ -50,27 +54,39 @@ impl FunctionPass for Licm {
 
 struct Sweep<'a> {
     function: View<'a>,
-    loops: &'a Loops,
     forest: &'a Forest,
     /// The loops around the block in hand, from the outside in.
     around: Vec<Construct>,
     /// The innermost loop that each instruction is in once it has moved.
     homes: Table<Inst, Option<Construct>>,
-    /// The instructions in loops that write, in order, and how many of them the sweep has passed.
-    writes: Vec<Inst>,
-    passed: usize,
+    writes: OnceCell<Writes>,
     /// For a block whose start is sure to be reached once some loops are entered: the depth just
     /// outside those loops.
     sure_at_start: Table<Block, Option<usize>>,
 }
 
+/// The instructions in loops that write, in order, and how many of them come before each load.
+struct Writes(Vec<Inst>, Table<Inst, u32>);
+
+impl Writes {
+    fn new(function: View<'_>, forest: &Forest) -> Self {
+        let (mut writes, mut before) = (Vec::new(), Table::with_len(function.inst_bound()));
+        for inst in looped_blocks(function, forest).flat_map(|b| function.function().insts(b)) {
+            if function.op(inst) == Op::Load {
+                before[inst] = writes.len() as u32;
+            } else if function.props(inst).contains(Props::WRITES) {
+                writes.push(inst);
+            }
+        }
+        Self(writes, before)
+    }
+}
+
 impl<'a> Sweep<'a> {
-    fn new(function: View<'a>, loops: &'a Loops) -> Self {
-        let forest = loops.forest();
-        let insts = looped_blocks(function, forest).flat_map(|b| function.function().insts(b));
-        let writes = insts.filter(|&inst| function.props(inst).contains(Props::WRITES)).collect();
-        let (around, homes, sure_at_start) = Default::default();
-        Self { function, loops, forest, around, homes, writes, passed: 0, sure_at_start }
+    fn new(function: View<'a>, forest: &'a Forest) -> Self {
+        let (around, writes, sure_at_start) = Default::default();
+        let homes = Table::with_len(function.inst_bound());
+        Self { function, forest, around, homes, writes, sure_at_start }
     }
 
     /// What can move, in order, each with the outermost loop that it leaves.
@@ -85,14 +101,20 @@ impl<'a> Sweep<'a> {
                 sure = sure.or(Some(self.around.len() - 1));
             }
             for inst in function.insts(block) {
-                let props = function.props(inst);
-                let depth = self.least_depth(inst, props, sure).unwrap_or(self.around.len());
-                self.homes[inst] = self.around[..depth].last().copied();
-                moves.extend(self.around.get(depth).map(|&out_of| (inst, out_of)));
-                self.passed += usize::from(props.contains(Props::WRITES));
-                sure = sure.filter(|_| !props.contains(Props::MAY_TERMINATE));
+                // Most instructions read something of this very loop, and need no closer look.
+                let is_here =
+                    |value: &Value| value.as_inst().is_some_and(|v| self.homes[v] == Some(home));
+                let stays = function.operands(inst).iter().any(is_here);
+                match if stays { None } else { self.least_depth(inst, sure) } {
+                    Some(depth) if depth < self.around.len() => {
+                        self.homes[inst] = self.around[..depth].last().copied();
+                        moves.push((inst, self.around[depth]));
+                    }
+                    _ => self.homes[inst] = Some(home),
+                }
+                sure = sure.filter(|_| !function.props(inst).contains(Props::MAY_TERMINATE));
             }
-            if let Some(next) = self.sure_successor(block, home).filter(|_| sure.is_some()) {
+            if let Some(next) = sure.and_then(|_| self.sure_successor(block, home)) {
                 self.sure_at_start[next] = sure;
             }
         }
@@ -100,10 +122,14 @@ impl<'a> Sweep<'a> {
     }
 
     /// The least depth that `inst` can stand at, if it can move at all.
-    fn least_depth(&self, inst: Inst, props: Props, sure: Option<usize>) -> Option<usize> {
+    fn least_depth(&self, inst: Inst, sure: Option<usize>) -> Option<usize> {
         let (function, op) = (self.function, self.function.op(inst));
+        if matches!(op, Op::Phi | Op::Exit) {
+            return None;
+        }
+        let props = function.props(inst);
         let (globals, ty) = (function.globals(), function.ty(inst));
-        let is_movable = props.is_pure() && op != Op::Phi || op == Op::Load && props.is_removable();
+        let is_movable = props.is_pure() || op == Op::Load && props.is_removable();
         if !is_movable
             || props.contains(Props::CONVERGENT)
             || !globals.is_data(ty) && !props.contains(Props::ADDRESS)
@@ -120,11 +146,11 @@ impl<'a> Sweep<'a> {
         }
         let address = Address::of(function, function.operands(inst)[0])?;
         let depth = if is_always_there(function, &address) { depth } else { depth.max(sure?) };
-        (!is_watchful(function, inst)).then(|| self.unwritten_depth(&address, depth))
+        (!is_watchful(function, inst)).then(|| self.unwritten_depth(inst, &address, depth))
     }
 
     /// The least depth, from `depth` on, outside only loops that do not write to `address`.
-    fn unwritten_depth(&self, address: &Address, depth: usize) -> usize {
+    fn unwritten_depth(&self, load: Inst, address: &Address, depth: usize) -> usize {
         if address.is_constant(self.function) {
             return depth;
         }
@@ -139,7 +165,9 @@ impl<'a> Sweep<'a> {
             });
             found.map_or(depth, |(_, (_, shared))| shared)
         };
-        let (before, after) = self.writes.split_at(self.passed);
+        let Writes(writes, passed) =
+            self.writes.get_or_init(|| Writes::new(self.function, self.forest));
+        let (before, after) = writes.split_at(passed[load] as usize);
         nearest(&mut before.iter().rev()).max(nearest(&mut after.iter()))
     }
 
@@ -160,12 +188,10 @@ impl<'a> Sweep<'a> {
         if function.kind(construct) == ConstructKind::Loop {
             return Some(function.first_block(regions[0]));
         }
-        if let Ok(count) = self.loops.get(home)?.count()
-            && count.test() == function.terminator(block)
-            && count.is_decided()
-            && count.repeats() > 0
+        if function.kind(construct) == ConstructKind::If
+            && let Some(holds) = first_outcome(function, home, function.condition(construct))
         {
-            return Some(function.first_block(regions[usize::from(!count.stays_if())]));
+            return Some(function.first_block(regions[usize::from(!holds)]));
         }
         let is_plain = |block: Block| {
             let may_end = |inst: Inst| function.props(inst).contains(Props::MAY_TERMINATE);
@@ -174,6 +200,21 @@ impl<'a> Sweep<'a> {
         let all_plain = regions.iter().all(|&region| is_plain(function.first_block(region)));
         all_plain.then(|| function.merge(construct))
     }
+}
+
+/// What `condition` is on the first trip of `home`, if it compares integers that are constant then.
+fn first_outcome(function: View<'_>, home: Construct, condition: Value) -> Option<bool> {
+    let (def, globals) = (function.def(condition), function.globals());
+    let header = function.first_block(function.regions(home)[0]);
+    let is_carried = |&phi: &Inst| function.op(phi) == Op::Phi && function.block_of(phi) == header;
+    let at_first = |value: Value| {
+        let phi = value.as_inst().filter(is_carried);
+        globals.bits(phi.map_or(value, |phi| function.phi_operand(phi, function.head(home))))
+    };
+    let &[left, right] = def.operands else { return None };
+    let operands = [at_first(left)?, at_first(right)?];
+    let (scalar @ Scalar::Int { .. }, _) = globals.shape(function.ty(left))? else { return None };
+    evaluate_scalar(def.op, scalar, Scalar::Bool, &operands).ok().map(|bits| bits != 0)
 }
 
 fn looped_blocks<'a>(function: View<'a>, forest: &'a Forest) -> impl Iterator<Item = Block> + 'a {

@@ -9,7 +9,7 @@ use std::cell::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Block, Construct, ConstructKind, Exit, Inst, Op, Props, Value, View};
-use tepui_loops::{Count, Loop, Loops};
+use tepui_loops::{Count, Loop, Loops, NoCount};
 
 use super::options::UnrollOptions;
 use super::plan::Hint;
@@ -117,7 +117,8 @@ impl<'a> Payoff<'a> {
             let condition = condition.and_then(|condition| condition.as_inst());
             condition.is_some_and(|inst| self.counted.get_or_init(all).contains(&inst))
         };
-        found.count().is_err() && found.exits().iter().any(is_counted)
+        found.count().is_err_and(|reason| reason != NoCount::SpecConstant)
+            && found.exits().iter().any(is_counted)
     }
 
     /// Whether `pointer` is indexed by `known` values, into an array that can become values.

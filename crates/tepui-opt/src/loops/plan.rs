@@ -21,7 +21,7 @@ const MAX_DEPTH: u32 = 1000;
 
 /// How many instructions a hint may add by copying loops that no unrolling will remove. Their trips
 /// outweigh whatever is saved around them, and the driver still sees the hint.
-const MAX_GROWTH_AROUND_LOOPS: u64 = 256;
+const MAX_GROWTH_AROUND_LOOPS: u64 = 64;
 
 /// The terminators of an if: its own, and one for each arm.
 const TEST_TERMINATORS: u64 = 3;
@@ -72,6 +72,16 @@ impl Plan {
         options: &UnrollOptions,
         level: Level,
     ) -> Self {
+        let may_unroll = |found: &Loop| {
+            found.count().is_ok()
+                || matches!(Hint::of(function, found.construct()), Hint::Partial(_))
+        };
+        if options.partial_factor <= 1 && !loops.iter().any(may_unroll) {
+            let reasons =
+                loops.iter().rev().filter_map(|l| Some((l.construct(), l.count().err()?)));
+            let refused = reasons.map(|(construct, why)| (construct, Refusal::NoCount(why)));
+            return Self { chosen: Vec::new(), refused: refused.collect() };
+        }
         let mut planner = Planner::new(function, loops, options, level);
         let full = planner.plan(|planner, found| Some(planner.full(found)));
         if !full.chosen.is_empty() {
@@ -97,6 +107,8 @@ struct Planner<'a> {
     size: u64,
     /// How much of that growth is in each loop. It is at least 1 if a loop in it is chosen.
     growth: Table<Construct, u64>,
+    /// Whether a loop has a count, or is in one that has.
+    under_count: Table<Construct, bool>,
     /// Whether a loop holds another that is not chosen, and cannot be in a later round.
     holds_lasting: Table<Construct, bool>,
 }
@@ -113,6 +125,12 @@ impl<'a> Planner<'a> {
             deepest = depth.max(deepest);
         }
         let payoff = Payoff::new(function, loops, options, level);
+        let mut under_count: Table<Construct, bool> = Table::new();
+        for found in loops.iter() {
+            let outer = loops.forest().parent(found.construct());
+            under_count[found.construct()] =
+                found.count().is_ok() || outer.is_some_and(|o| under_count[o]);
+        }
         let (growth, holds_lasting) = Default::default();
         Self {
             function,
@@ -123,6 +141,7 @@ impl<'a> Planner<'a> {
             depth: deepest,
             size,
             growth,
+            under_count,
             holds_lasting,
         }
     }
@@ -145,7 +164,9 @@ impl<'a> Planner<'a> {
             if let Some(outer) = self.loops.forest().parent(construct) {
                 self.growth[outer] += self.growth[construct];
                 self.holds_lasting[outer] |= self.holds_lasting[construct]
-                    || matches!(verdict, Some(Err(_))) && !self.payoff.may_get_count(found);
+                    || matches!(verdict, Some(Err(_)))
+                        && self.under_count[outer]
+                        && !self.payoff.may_get_count(found);
             }
         }
         plan

@@ -26,21 +26,25 @@ use crate::{Level, Options, pass, pipelines};
 /// The most rounds in one run, each of which costs as much as the function is large.
 const MAX_ROUNDS: usize = 8;
 
+/// A trip's branches may hang on those of the trip before, also through an array. Cleaning up takes
+/// a round for each, so after copying more blocks than this, `sccp` first settles all at once.
+const MANY_BLOCKS: usize = 64;
+
 pub(crate) struct Unroll {
     options: UnrollOptions,
     level: Level,
+    settle: Pipeline,
     cleanup: Pipeline,
 }
 
 impl Unroll {
     pub(super) fn new(options: &Options) -> Self {
-        // A trip's branches may hang on those of the trip before, also through an array. The usual
-        // cleanup would take a round for each, where `sccp` settles all at once.
         let named = |name: &str| pass(name, options).expect("the pass is in the catalog");
         let sccp = named("sccp");
-        let promote = named("split-vars").then(&named("vars-to-ssa"));
-        let cleanup = sccp.clone().then(&promote).then(&sccp).then(&pipelines::cleanup(options));
-        Self { options: options.unroll.clone(), level: options.level, cleanup }
+        let settle =
+            sccp.clone().then(&named("split-vars")).then(&named("vars-to-ssa")).then(&sccp);
+        let cleanup = pipelines::cleanup(options);
+        Self { options: options.unroll.clone(), level: options.level, settle, cleanup }
     }
 }
 
@@ -63,7 +67,11 @@ impl FunctionPass for Unroll {
                 }
                 break;
             }
+            let blocks = function.block_bound();
             carry_out(function, &plan.chosen);
+            if function.block_bound() - blocks > MANY_BLOCKS {
+                context.run(&self.settle, function)?;
+            }
             context.run(&self.cleanup, function)?;
         }
         Ok(())
