@@ -11,10 +11,14 @@
 //! Whatever writes, has an effect or ends a block is live, and so is all that it reads, branch
 //! conditions included. A call is judged by its callee's summary. Control flow stays as it is.
 
+use smallvec::SmallVec;
 use tepui_ir::{Block, ConstructKind, Editor, Error, Exit, Inst, Op, Table, View};
 use tepui_pass::{Context, FunctionPass};
 
 use super::edges::is_loop_header;
+
+/// How many instructions [`escapes`] looks at before the whole function is marked instead.
+const SEARCH: usize = 32;
 
 pub(crate) struct Dce;
 
@@ -66,21 +70,54 @@ pub(super) fn remove_dead_branches(function: &mut Editor<'_>) {
 /// Removes what is unused, last first, which leaves nothing dead unless it is in a cycle. Says
 /// whether there may be one.
 fn remove_unused(function: &mut Editor<'_>) -> bool {
-    let mut may_cycle = false;
-    let mut next_block = Some(function.last_block(function.body()));
-    while let Some(block) = next_block {
-        let mut next = function.prev(function.terminator(block));
+    let (mut may_cycle, mut ranks, mut rank) = (false, Table::new(), 0);
+    let mut block = function.last_block(function.body());
+    loop {
+        let (mut next, mut has_phis) = (function.prev(function.terminator(block)), false);
         while let Some(inst) = next {
             next = function.prev(inst);
             if !function.is_used(inst) && function.props(inst).is_removable() {
+                // What a back edge brought it has been passed already.
                 may_cycle |= function.op(inst) == Op::Phi && is_loop_header(function, block);
                 function.remove(inst);
+            } else if next.is_none() {
+                has_phis = function.op(inst) == Op::Phi;
             }
         }
-        may_cycle |= function.phis(block).next().is_some() && is_loop_header(function, block);
-        next_block = function.prev_block(block);
+        let Some(before) = function.prev_block(block) else { return may_cycle };
+        rank += 1;
+        if rank == 1 {
+            ranks = Table::with_len(function.block_bound());
+        }
+        ranks[block] = rank;
+        if has_phis
+            && !may_cycle
+            && let Some(construct) = function.construct_after(before)
+            && function.kind(construct) == ConstructKind::Loop
+        {
+            let inside = ranks[function.merge(construct)] + 1..=rank;
+            let is_inside = |inst: Inst| inside.contains(&ranks[function.block_of(inst)]);
+            may_cycle = !function.phis(block).all(|phi| escapes(function.view(), phi, is_inside));
+        }
+        block = before;
     }
-    may_cycle
+}
+
+/// Whether a short search finds that `phi`, in a loop's header, feeds something that has to stay
+/// or that is outside the loop. If all such phis do, no cycle is dead.
+fn escapes(function: View<'_>, phi: Inst, is_inside: impl Fn(Inst) -> bool) -> bool {
+    let mut found: SmallVec<[Inst; SEARCH]> = SmallVec::from_slice(&[phi]);
+    for at in 0..SEARCH {
+        let Some(&inst) = found.get(at) else { break };
+        for user in function.uses(inst).take(SEARCH).map(|used| used.user) {
+            if !is_inside(user) || !function.props(user).is_removable() {
+                return true;
+            } else if found.len() < SEARCH && !found.contains(&user) {
+                found.push(user);
+            }
+        }
+    }
+    false
 }
 
 fn sweep(function: &mut Editor<'_>, live: &Table<Inst, bool>) {

@@ -28,6 +28,10 @@ use tepui_loops::{Forest, Nesting};
 use tepui_pass::{Context, FunctionPass};
 
 use super::edges::{is_loop_header, replace_phi};
+use super::walk::Reach;
+
+/// Up to this many phis are compared or searched one by one, without a table.
+const FEW: usize = 12;
 
 pub(crate) struct RemovePhis;
 
@@ -37,22 +41,22 @@ impl FunctionPass for RemovePhis {
     }
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
-        let has_phis = |&block: &Block| function.phis(block).next().is_some();
-        let mut joins: Vec<Block> = function.blocks().filter(has_phis).collect();
+        let (mut reach, mut joins) = (Reach::default(), SmallVec::<[Block; 16]>::new());
+        for block in function.blocks() {
+            reach.meet(function, block);
+            if function.phis(block).next().is_some() && reach.contains(block) {
+                joins.push(block);
+            }
+        }
         if joins.is_empty() {
             return Ok(());
         }
-        let reachable = function.reachable();
-        joins.retain(|&block| reachable[block]);
-        let has_loops = joins.iter().any(|&block| is_loop_header(function, block));
         let loops = (function.form() != Form::Plain).then(|| context.get(Nesting, function.view()));
-        let mut remover = Remover { reachable, loops, dominators: None };
+        let mut remover = Remover { reach, loops, dominators: None };
         loop {
             remover.remove_single(function, context, &joins);
             let before = function.revision();
-            if has_loops {
-                remover.remove_cycles(function, &joins);
-            }
+            remover.remove_cycles(function, &joins);
             if function.revision() == before {
                 return Ok(());
             }
@@ -69,7 +73,7 @@ impl FunctionPass for RemovePhis {
 }
 
 struct Remover {
-    reachable: Table<Block, bool>,
+    reach: Reach,
     /// Present while the function is loop-closed.
     loops: Option<Rc<Forest>>,
     dominators: Option<Rc<DominatorTree<Block>>>,
@@ -79,7 +83,7 @@ impl Remover {
     /// The operands of `phi` on edges that can be taken.
     fn inputs<'a>(&'a self, function: &'a Function, phi: Inst) -> impl Iterator<Item = Value> + 'a {
         let edges = function.operands(phi).iter().zip(function.preds(function.block_of(phi)));
-        edges.filter(|(_, pred)| self.reachable[**pred]).map(|(&value, _)| value)
+        edges.filter(|(_, pred)| self.reach.contains(**pred)).map(|(&value, _)| value)
     }
 
     /// Removes the phis that can be seen to be needless one at a time.
@@ -89,7 +93,7 @@ impl Remover {
         let mut seen = FxHashMap::default();
         while let Some(phi) = work.pop_front() {
             let value = self.only_value(function, cx, phi);
-            let Some(value) = value.or_else(|| twin(function, &mut seen, phi)) else {
+            let Some(value) = value.or_else(|| twin(function, &is_done, &mut seen, phi)) else {
                 is_done[phi] = true;
                 continue;
             };
@@ -134,20 +138,33 @@ impl Remover {
         only.filter(|_| home != block && tree.dominates(home, block))
     }
 
+    /// Whether the back edge may bring `phi`, in a loop's header, nothing but the value that it
+    /// starts with. The first phi of a needless cycle is always such a one.
+    fn may_be_invariant(&self, function: &Function, phi: Inst) -> bool {
+        let header = function.block_of(phi);
+        let before = function.prev_block(header).expect("a loop has a head");
+        let initial = function.phi_operand(phi, before);
+        let mut found: SmallVec<[Inst; FEW]> = SmallVec::from_slice(&[phi]);
+        for at in 0..FEW {
+            let Some(&next) = found.get(at) else { break };
+            for value in self.inputs(function, next).filter(|&value| value != initial) {
+                match value.as_inst().filter(|&inst| function.op(inst) == Op::Phi) {
+                    None => return false,
+                    Some(inst) if found.len() < FEW && !found.contains(&inst) => found.push(inst),
+                    Some(_) => {}
+                }
+            }
+        }
+        true
+    }
+
     fn remove_cycles(&self, function: &mut Editor<'_>, joins: &[Block]) {
-        let phis = || joins.iter().flat_map(|&block| function.phis(block));
-        // A cycle that holds one value has a phi that is fed by phis and one other value at most.
-        let may_be_in_cycle = |phi: Inst| {
-            let is_phi = |value: &Value| function.def(*value).op == Op::Phi;
-            let mut others = self.inputs(function, phi).filter(|value| !is_phi(value));
-            let first = others.next();
-            is_loop_header(function, function.block_of(phi)) && others.all(|v| Some(v) == first)
-        };
-        if !phis().any(may_be_in_cycle) {
+        let mut headers = joins.iter().filter(|&&block| is_loop_header(function, block));
+        if !headers.any(|&at| function.phis(at).any(|phi| self.may_be_invariant(function, phi))) {
             return;
         }
         let mut flow = Flow::default();
-        for phi in phis() {
+        for phi in joins.iter().flat_map(|&block| function.phis(block)) {
             self.inputs(function, phi).for_each(|value| flow.add_edge(value, phi.into()));
         }
         let tree = DominatorTree::new(&flow);
@@ -168,13 +185,25 @@ impl Remover {
 /// What tells phis apart: their block, their precision and their operands other than themselves.
 type Key = (Block, Flags, SmallVec<[Option<Value>; 2]>);
 
-/// An earlier phi that gives the same as `phi`. A key that is out of date names a phi that is
+/// A phi that is done and gives the same as `phi`. A key that is out of date names a phi that is
 /// gone, so it matches nothing.
-fn twin(function: &Function, seen: &mut FxHashMap<Key, Inst>, phi: Inst) -> Option<Value> {
+fn twin(
+    function: &Function,
+    is_done: &Table<Inst, bool>,
+    seen: &mut FxHashMap<Key, Inst>,
+    phi: Inst,
+) -> Option<Value> {
     let block = function.block_of(phi);
-    function.phis(block).nth(1)?;
-    let operands = function.operands(phi).iter().map(|&v| (v != phi.into()).then_some(v));
-    let key = (block, function.flags(phi) & Flags::RELAXED_PRECISION, operands.collect());
+    let precision = |phi: Inst| function.flags(phi) & Flags::RELAXED_PRECISION;
+    let operands =
+        |phi: Inst| function.operands(phi).iter().map(move |&v| (v != phi.into()).then_some(v));
+    if function.phis(block).nth(FEW).is_none() {
+        let mut done = function.phis(block).filter(|&other| is_done[other]);
+        let is_same =
+            |&it: &Inst| operands(it).eq(operands(phi)) && precision(it) == precision(phi);
+        return done.find(is_same).map(Value::from);
+    }
+    let key = (block, precision(phi), operands(phi).collect());
     Some(*seen.entry(key).or_insert(phi)).filter(|&first| first != phi).map(Value::from)
 }
 

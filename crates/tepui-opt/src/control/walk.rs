@@ -2,10 +2,26 @@
 //!
 //! Joining two blocks takes time in the length of the second, so both walks go forward.
 
-use tepui_ir::{Construct, ConstructKind, Editor, Function};
+use tepui_ir::{Block, Construct, ConstructKind, Editor, Function, Table};
 
-fn has_constructs(function: &Function) -> bool {
-    function.construct_after(function.entry()).is_some()
+/// Which blocks can be reached, for a walk that meets them all in order. Up to the first block
+/// without a predecessor all can, so most functions never need the table.
+#[derive(Default)]
+pub(super) struct Reach(Option<Table<Block, bool>>);
+
+impl Reach {
+    #[inline]
+    pub(super) fn meet(&mut self, function: &Function, block: Block) {
+        if function.preds(block).is_empty() && block != function.entry() {
+            self.0.get_or_insert_with(|| function.reachable());
+        }
+    }
+
+    /// Whether `block`, which the walk has met, can be reached.
+    #[inline]
+    pub(super) fn contains(&self, block: Block) -> bool {
+        self.0.as_ref().is_none_or(|reachable| reachable[block])
+    }
 }
 
 /// Calls `visit` for each if and switch that can be reached, after all that is in it. It may
@@ -14,15 +30,13 @@ pub(super) fn inside_out(
     function: &mut Editor<'_>,
     mut visit: impl FnMut(&mut Editor<'_>, Construct),
 ) {
-    if !has_constructs(function) {
-        return;
-    }
-    let (reachable, mut block) = (function.reachable(), function.entry());
+    let (mut reach, mut block) = (Reach::default(), function.entry());
     while let Some(next) = function.next_block(block) {
         let end = function.terminator(next);
+        reach.meet(function, next);
         if let Some(construct) = function.construct_before(next)
             && function.kind(construct) != ConstructKind::Loop
-            && reachable[next]
+            && reach.contains(next)
         {
             visit(function, construct);
         }
@@ -36,14 +50,12 @@ pub(super) fn outside_in(
     function: &mut Editor<'_>,
     mut visit: impl FnMut(&mut Editor<'_>, Construct) -> bool,
 ) {
-    if !has_constructs(function) {
-        return;
-    }
-    let (reachable, mut next) = (function.reachable(), Some(function.entry()));
+    let (mut reach, mut next) = (Reach::default(), Some(function.entry()));
     while let Some(block) = next {
+        reach.meet(function, block);
         while let Some(construct) = function.construct_after(block)
             && function.kind(construct) == ConstructKind::If
-            && reachable[block]
+            && reach.contains(block)
             && visit(function, construct)
         {}
         next = function.next_block(block);
