@@ -7,6 +7,7 @@ mod debug;
 mod forward_stores;
 mod locals;
 mod merge_loads;
+mod part;
 mod private_to_local;
 mod privates;
 mod reaching;

@@ -13,13 +13,13 @@
 //! only where a single store reaches, and the variable stays if any load does.
 
 use smallvec::SmallVec;
-use tepui_dataflow::Address;
 use tepui_dominance::{Dominance, DominatorTree, Frontiers};
-use tepui_ir::{Block, Def, Editor, Error, Flags, Inst, Op, Table, Type, TypeKind, Value, View};
+use tepui_ir::{Block, Editor, Error, Flags, Inst, Op, Table, Type, TypeKind, Value, View};
 use tepui_pass::{Context, FunctionPass};
 
 use super::debug;
 use super::locals::{self, Short, Usage};
+use super::part::Part;
 use super::reaching::Reaching;
 
 /// The most parts that a value may have if single ones are to be replaced: each store to a part
@@ -191,7 +191,7 @@ impl Promotion {
         let variable = &self.variables[index as usize];
         let (content, is_read) = (self.contents.get(index), variable.is_read);
         let is_data = function.globals().is_data(variable.ty);
-        let part = Part::of(function.view(), variable, function.operands(access)[0]);
+        let part = Part::of(function.view(), variable.inst, function.operands(access)[0]);
         if function.op(access) == Op::Load {
             if matches!(content, Content::Value(_)) || is_data && function.is_used(access) {
                 let whole = self.value(function, index, content);
@@ -360,56 +360,4 @@ fn only_value(function: View<'_>, variable: Inst, usage: &Usage) -> Option<Value
     let value = function.operands(*usage.writes.first()?)[1];
     let is_same = |&store: &Inst| function.operands(store) == [variable.into(), value];
     (value.as_global().is_some() && usage.writes.iter().all(is_same)).then_some(value)
-}
-
-/// A part of a variable.
-#[derive(Default)]
-struct Part {
-    path: Short<u32>,
-    /// The component of the vector at `path`, if one is picked at run time.
-    component: Option<Value>,
-}
-
-impl Part {
-    fn of(function: View<'_>, variable: &Variable, pointer: Value) -> Self {
-        if pointer == variable.inst.into() {
-            return Self::default();
-        }
-        let address = Address::of(function, pointer);
-        let indices = address.as_ref().and_then(Address::path).unwrap_or_default();
-        let (path, _) = locals::literal_path(function.globals(), variable.ty, indices);
-        Self { component: indices.get(path.len()).copied(), path }
-    }
-
-    fn is_whole(&self) -> bool {
-        self.path.is_empty() && self.component.is_none()
-    }
-
-    /// Replaces `load` with this part of `whole`.
-    fn load(&self, function: &mut Editor<'_>, load: Inst, whole: Value) {
-        match self.component {
-            Some(index) => {
-                let operands = [locals::extract(function, load, whole, &self.path), index];
-                function.rewrite(
-                    load,
-                    Def::new(Op::VectorExtractDynamic, function.ty(load), &operands),
-                );
-            }
-            None => _ = locals::replace_with_part(function, load, whole, &self.path),
-        }
-    }
-
-    /// `whole` as it is after `store` to this part.
-    fn store(&self, function: &mut Editor<'_>, store: Inst, whole: Value, flags: Flags) -> Value {
-        let mut value = function.operands(store)[1];
-        if let Some(index) = self.component {
-            let vector = locals::extract(function, store, whole, &self.path);
-            let mut b = function.before(store).with_flags(flags);
-            value = b.apply(Op::VectorInsertDynamic, &[vector, value, index]);
-        }
-        match self.path.is_empty() {
-            true => value,
-            false => function.before(store).with_flags(flags).insert_part(whole, &self.path, value),
-        }
-    }
 }

@@ -1,4 +1,4 @@
-//! The passes on memory and globals that take options.
+//! The rules for dead globals, specialization, and other choices that options make.
 
 use tepui_ir::{Error, Module, text};
 use tepui_opt::{GlobalOptions, Level, Options, SpecValue};
