@@ -26,7 +26,7 @@ pub(super) fn pointee(function: View<'_>, pointer: impl Into<Value>) -> Type {
 pub(super) enum Role {
     /// It gives the same pointer, or one to a part: the operands after the first are indices.
     Chain,
-    /// A load, or the source of a copy.
+    /// A load, the source of a copy, or the image of a texel pointer.
     Read,
     /// The target of a store or a copy.
     Write,
@@ -38,6 +38,7 @@ impl Role {
     pub(super) fn of(function: View<'_>, Use { user, index }: Use) -> Self {
         let role = match (function.op(user), index) {
             (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, 0) => return Self::Chain,
+            (Op::ImageTexelPointer, 0) => return Self::Read,
             (Op::Load, 0) | (Op::CopyMemory, 1) => Self::Read,
             (Op::Store | Op::CopyMemory, 0) => Self::Write,
             _ => return Self::Escape,

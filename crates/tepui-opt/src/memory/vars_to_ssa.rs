@@ -14,7 +14,8 @@
 
 use smallvec::SmallVec;
 use tepui_dominance::{Dominance, DominatorTree, Frontiers};
-use tepui_ir::{Block, Editor, Error, Flags, Inst, Op, Table, Type, TypeKind, Value, View};
+use tepui_ir::spv::StorageClass;
+use tepui_ir::{Block, Def, Editor, Error, Flags, Inst, Op, Table, Type, TypeKind, Value, View};
 use tepui_pass::{Context, FunctionPass};
 
 use super::debug;
@@ -63,6 +64,18 @@ enum Content {
     Value(Value),
     /// Whatever comes together at one of [`Promotion::joins`].
     Join(u32),
+}
+
+impl Content {
+    /// Where this handle came from, if that is a resource.
+    fn loaded_from(self, function: View<'_>) -> Option<Value> {
+        let Self::Value(value) = self else { return None };
+        let Def { op: Op::Load, operands: &[pointer], .. } = function.def(value) else {
+            return None;
+        };
+        let class = function.globals().storage_class(function.ty(pointer));
+        (class == Some(StorageClass::UniformConstant)).then_some(pointer)
+    }
 }
 
 /// A place where a variable may need a phi. The phi is made when something first reads it.
@@ -148,7 +161,9 @@ impl Promotion {
         let left: Vec<Inst> =
             unreached.flat_map(|b| self.accesses_in(function.view(), b)).collect();
         for access in left {
-            if let (Some(variable), Op::Load) = (self.accessed[access], function.op(access)) {
+            if let Some(variable) =
+                self.accessed[access].filter(|_| function.op(access) != Op::Store)
+            {
                 self.contents_unknown(function, variable, access);
             }
         }
@@ -198,6 +213,12 @@ impl Promotion {
                 part.load(function, access, whole);
             } else {
                 self.contents_unknown(function, index, access);
+            }
+        } else if function.op(access) == Op::ImageTexelPointer {
+            // It wants the image's own variable, not the image.
+            match content.loaded_from(function.view()).filter(|_| part.is_whole()) {
+                Some(origin) => function.set_operand(access, 0, origin),
+                None => self.variables[index as usize].stays = true,
             }
         } else if is_read || part.is_whole() {
             let mut value = function.operands(access)[1];

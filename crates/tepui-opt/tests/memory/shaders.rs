@@ -82,7 +82,9 @@ struct Layer { Texture2D image; SamplerState filter; float gain; };
 Texture2D near : register(t0);
 Texture2D far : register(t1);
 SamplerState smooth : register(s2);
+RWTexture2D<uint> hits : register(u3);
 static Layer current;
+void count(RWTexture2D<uint> into) { InterlockedAdd(into[uint2(0, 0)], 1); }
 Layer layer(bool is_near) {
     Layer made;
     made.filter = smooth;
@@ -95,6 +97,7 @@ float4 look(Layer from, float2 at) { return from.image.Sample(from.filter, at) *
 float4 main(float2 at : TEXCOORD0) : SV_Target {
     Layer both[2] = { layer(true), layer(false) };
     current = both[1];
+    count(hits);
     return look(both[0], at) - look(current, at);
 }";
 
@@ -106,4 +109,5 @@ fn handles_in_structs_arrays_statics_and_parameters_resolve_to_their_globals() {
     let loads =
         |name: &str| text.lines().any(|line| line.contains("OpLoad") && line.ends_with(name));
     assert!(!text.contains("OpTypeStruct") && loads("%near") && loads("%far"), "{text}");
+    assert!(text.contains("OpImageTexelPointer %_ptr_Image_uint %hits"), "{text}");
 }
