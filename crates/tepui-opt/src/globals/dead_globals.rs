@@ -140,39 +140,58 @@ impl<'a> Marks<'a> {
 
     fn visit_function(&mut self, func: Func) {
         let function = self.module.view(func);
-        let body = function.blocks().flat_map(|block| function.insts_with_debug(block));
-        let mut location = Location::NONE;
-        for inst in function.params().iter().copied().chain(body) {
-            if self.visit(function.global(), function.def(inst), function.annotations(inst)) {
+        let (owner, mut location) = (function.global(), Location::NONE);
+        let mut visit = |inst: Inst| {
+            let def = Def::new(function.op(inst), function.ty(inst), function.operands(inst));
+            if self.visit(owner, def, function.annotations(inst)) {
                 self.debug_insts.push((func, inst));
             }
             if std::mem::replace(&mut location, function.location(inst)) != location {
                 function.globals().source(location).globals().for_each(|global| self.need(global));
             }
-        }
+        };
+        function.params().iter().for_each(|&param| visit(param));
+        function.blocks().for_each(|block| function.insts_with_debug(block).for_each(&mut visit));
     }
 
     /// Marks what a definition within `owner` needs. Says whether it is debug information that
     /// also names something that it does not keep alive.
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, owner: Global, def: Def<'_>, annotations: Annotations) -> bool {
-        let (globals, mut is_weak) = (self.module.globals(), false);
+        let mut is_weak = false;
         self.need(def.ty.global());
         for global in def.operands.iter().filter_map(|value| value.as_global()) {
-            if globals.op(global) == Op::Function || is_variable(globals, global) {
-                if globals.info(def.op).props().contains(Props::DEBUG) {
-                    is_weak = true;
-                    continue;
-                }
-                self.references.iter_mut().for_each(|list| list.push((owner, global)));
+            if !self.needed[global] || self.references.is_some() {
+                is_weak |= self.refer(owner, def.op, global);
             }
-            self.need(global);
         }
-        if globals.is_decorated(annotations) {
-            let operands = globals.entries(annotations).flat_map(|entry| entry.operands);
-            operands.filter_map(|value| value.as_global()).for_each(|global| self.need(global));
+        if annotations != Annotations::NONE && self.module.globals().is_decorated(annotations) {
+            self.visit_annotations(annotations);
         }
         is_weak
+    }
+
+    /// Follows an operand of an `op` within `owner`, unless it is weak. Says whether it is.
+    fn refer(&mut self, owner: Global, op: Op, global: Global) -> bool {
+        let globals = self.module.globals();
+        if globals.op(global) == Op::Function || is_variable(globals, global) {
+            if globals.info(op).props().contains(Props::DEBUG) {
+                return true;
+            }
+            self.references.iter_mut().for_each(|list| list.push((owner, global)));
+        }
+        self.need(global);
+        false
+    }
+
+    fn visit_annotations(&mut self, annotations: Annotations) {
+        for entry in self.module.globals().entries(annotations) {
+            entry
+                .operands
+                .iter()
+                .filter_map(|value| value.as_global())
+                .for_each(|global| self.need(global));
+        }
     }
 }
 

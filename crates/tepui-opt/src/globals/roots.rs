@@ -101,8 +101,10 @@ impl<'a> Roots<'a> {
     /// Whether `import` says which revision the debug records follow. They do not refer to it.
     fn names_debug_revision(&self, import: Global) -> bool {
         let globals = self.module.globals();
-        let name = spv::unpack_text(globals.def(import).literals);
-        name.starts_with("NonSemantic.Shader.DebugInfo.")
+        const PREFIX: &str = "NonSemantic.Shader.DebugInfo.";
+        let name = globals.def(import).literals;
+        name.len() > PREFIX.len() / 4
+            && spv::unpack_text(name).starts_with(PREFIX)
             && globals.iter().any(|global| globals.op(global) == Op::DebugCompilationUnit)
     }
 

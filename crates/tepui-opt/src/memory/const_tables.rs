@@ -13,7 +13,7 @@
 
 use rustc_hash::FxHashMap;
 use tepui_ir::eval::Datum;
-use tepui_ir::{Def, Editor, Error, Func, Globals, Inst, Module, Op, Type, Value, View};
+use tepui_ir::{Def, Editor, Error, Func, Globals, Module, Op, Type, Value, View};
 use tepui_pass::{Context, Pass};
 
 use super::locals::{self, Short, Usage};
@@ -32,7 +32,10 @@ impl Pass for ConstTables {
     }
 
     fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
-        if privates::has_privates(module) && !is_unlinked(module, &self.0) {
+        let globals = module.globals();
+        if privates::contents(globals).any(|ty| locals::is_aggregate(globals, ty))
+            && !is_unlinked(module, &self.0)
+        {
             let uses = privates::uses(module, module.funcs());
             uses.chunk_by(|a, b| a.variable == b.variable)
                 .for_each(|uses| private_table(module, uses));
@@ -49,7 +52,10 @@ impl Pass for ConstTables {
 }
 
 fn local_tables(function: &mut Editor<'_>) {
-    let variables: Short<Inst> = locals::variables(function.view()).collect();
+    let variables = locals::variables(function.view());
+    if variables.is_empty() {
+        return;
+    }
     let (mut usage, mut tables) = (Usage::default(), FxHashMap::default());
     for variable in variables {
         let (view, ty) = (function.view(), function.ty(variable));

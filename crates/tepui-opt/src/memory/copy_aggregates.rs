@@ -30,7 +30,7 @@ impl FunctionPass for CopyAggregates {
     }
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
-        let variables: Short<Inst> = locals::variables(function.view()).collect();
+        let variables = locals::variables(function.view());
         let (mut usage, mut timeline) = (Usage::default(), None);
         for variable in variables {
             let view = function.view();

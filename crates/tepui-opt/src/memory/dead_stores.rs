@@ -10,8 +10,6 @@
 //! anything may read it or show it to another invocation. It is idle if it stores an undefined
 //! value, or what was loaded from there and is still there. Volatile and coherent stores all stay.
 
-use std::rc::Rc;
-
 use smallvec::SmallVec;
 use tepui_dataflow::{Address, Overlap};
 use tepui_ir::spv::StorageClass;
@@ -52,8 +50,15 @@ fn target(function: View<'_>, store: Inst) -> Option<Address> {
 fn idle_stores(function: View<'_>) -> (Vec<Inst>, bool) {
     let (mut idle, mut timeline) = (Vec::new(), None);
     let (mut earlier, mut may_be_dead) = (SmallVec::<[Address; 16]>::new(), false);
-    let insts = function.blocks().flat_map(|block| function.function().insts(block));
-    for store in insts.filter(|&inst| function.op(inst) == Op::Store) {
+    let mut stores: SmallVec<[Inst; 16]> = SmallVec::new();
+    for block in function.blocks() {
+        for inst in function.insts_with_debug(block) {
+            if function.op(inst) == Op::Store {
+                stores.push(inst);
+            }
+        }
+    }
+    for store in stores {
         let (pointer, value) = (function.operands(store)[0], function.operands(store)[1]);
         if !may_be_dead && let Some(address) = Address::of(function, pointer) {
             may_be_dead = address.class() == StorageClass::Function
@@ -83,64 +88,97 @@ fn idle_stores(function: View<'_>) -> (Vec<Inst>, bool) {
     (idle, may_be_dead)
 }
 
-/// The addresses whose contents nothing will look at, the one overwritten soonest last.
-type Doomed = Vec<Rc<Address>>;
+/// Addresses whose contents nothing will look at, the one overwritten soonest last. Each is an
+/// index into the addresses of a [`Sweep`].
+type Doomed = SmallVec<[u32; 6]>;
 
-/// Walks backwards. Nothing is doomed on a back edge, so an index has one value all along a path.
+/// A walk backwards. Nothing is doomed on a back edge, so an index has one value all along a path.
+struct Sweep<'a> {
+    function: View<'a>,
+    addresses: Vec<Address>,
+    dead: Vec<Inst>,
+}
+
 fn dead_stores(function: View<'_>) -> Vec<Inst> {
-    let locals = locals::variables(function).take(MAX_DOOMED / 2);
-    let locals: Doomed =
-        locals.filter_map(|v| Address::of(function, v.into())).map(Rc::new).collect();
-    let (mut dead, mut at_start) = (Vec::new(), Table::<Block, Doomed>::new());
+    let variables = locals::variables(function).into_iter().take(MAX_DOOMED / 2);
+    let addresses: Vec<Address> =
+        variables.filter_map(|v| Address::of(function, v.into())).collect();
+    let locals: Doomed = (0..addresses.len() as u32).collect();
+    let mut sweep = Sweep { function, addresses, dead: Vec::new() };
+    let mut at_start = Table::<Block, Doomed>::with_len(function.block_bound());
     let last = function.last_block(function.body());
     for block in std::iter::successors(Some(last), |&block| function.prev_block(block)) {
         let mut succs = function.succs(block);
         let mut doomed = match (succs.next(), function.exit(block)) {
-            (Some(first), _) => at_start[first].clone(),
-            (None, Exit::Return | Exit::Terminate) => locals.clone(),
+            (Some(first), _) => Doomed::from_slice(&at_start[first]),
+            (None, Exit::Return | Exit::Terminate) => Doomed::from_slice(&locals),
             (None, _) => Doomed::new(),
         };
-        succs.for_each(|succ| doomed.retain(|address| covers(function, &at_start[succ], address)));
-        let terminator = function.terminator(block);
-        for inst in std::iter::successors(Some(terminator), |&inst| function.prev(inst)) {
-            if function.op(inst) == Op::Store
-                && let Some(address) = target(function, inst)
-            {
-                if covers(function, &doomed, &address) {
-                    dead.push(inst);
-                } else if function.globals().pointee(function.ty(address.root())).is_some() {
-                    doomed.drain(..usize::from(doomed.len() == MAX_DOOMED));
-                    doomed.push(Rc::new(address));
-                }
-            } else if !doomed.is_empty() {
-                spare_what_is_read(function, inst, &mut doomed);
+        if !doomed.is_empty() {
+            for also in succs.map(|succ| &at_start[succ]) {
+                doomed.retain(|at| {
+                    also.contains(at) || sweep.covers(also, &sweep.addresses[*at as usize])
+                });
             }
         }
-        if block != function.entry() && !doomed.is_empty() {
-            at_start[block] = doomed;
+        let terminator = function.terminator(block);
+        for inst in std::iter::successors(Some(terminator), |&inst| function.prev(inst)) {
+            if function.op(inst) == Op::Store && locals::is_plain(function, inst) {
+                sweep.store(inst, &mut doomed);
+            } else if !doomed.is_empty() {
+                sweep.spare_what_is_read(inst, &mut doomed);
+            }
+        }
+        at_start[block] = doomed;
+    }
+    sweep.dead
+}
+
+impl Sweep<'_> {
+    fn covers(&self, doomed: &Doomed, address: &Address) -> bool {
+        let globals = self.function.globals();
+        doomed.iter().any(|&at| locals::holds(globals, &self.addresses[at as usize], address))
+    }
+
+    fn store(&mut self, store: Inst, doomed: &mut Doomed) {
+        let function = self.function;
+        let Some(address) = Address::of(function, function.operands(store)[0]) else { return };
+        if self.covers(doomed, &address) {
+            self.dead.extend((!address.is_coherent(function)).then_some(store));
+        } else if function.globals().pointee(function.ty(address.root())).is_some() {
+            if doomed.len() == MAX_DOOMED {
+                doomed.remove(0);
+            }
+            doomed.push(self.addresses.len() as u32);
+            self.addresses.push(address);
         }
     }
-    dead
-}
 
-fn covers(function: View<'_>, doomed: &Doomed, address: &Address) -> bool {
-    doomed.iter().any(|other| locals::holds(function.globals(), other, address))
-}
-
-fn spare_what_is_read(function: View<'_>, inst: Inst, doomed: &mut Doomed) {
-    // A store that gets here may hand what was written before it to other invocations.
-    if let Op::Load | Op::Store = function.op(inst) {
-        let Some(read) = Address::of(function, function.operands(inst)[0]) else { return };
-        return doomed.retain(|address| {
-            group(address.class()) != group(read.class())
-                || address.overlap(function, &read) == Overlap::Disjoint
-        });
-    }
-    let props = function.props(inst);
-    if props.contains(Props::MAY_TERMINATE) {
-        doomed.retain(|address| address.class() == StorageClass::Function);
-    }
-    if props.contains(Props::READS) {
-        doomed.retain(|address| !address.may_be_read_by(function, inst));
+    fn spare_what_is_read(&self, inst: Inst, doomed: &mut Doomed) {
+        let (function, globals) = (self.function, self.function.globals());
+        let address = |at: &u32| &self.addresses[*at as usize];
+        let seeing = Props::READS | Props::MAY_TERMINATE;
+        match function.op(inst) {
+            // A store that gets here may hand what was written before it to other invocations.
+            Op::Load | Op::Store => {
+                let pointer = function.operands(inst)[0];
+                let class = globals.storage_class(function.ty(pointer)).map(group);
+                let is_near = |at: &u32| Some(group(address(at).class())) == class;
+                if doomed.iter().any(is_near)
+                    && let Some(read) = Address::of(function, pointer)
+                {
+                    doomed.retain(|at| {
+                        !is_near(at) || address(at).overlap(function, &read) == Overlap::Disjoint
+                    });
+                }
+            }
+            op if globals.info(op).props().intersects(seeing) => {
+                if function.props(inst).contains(Props::MAY_TERMINATE) {
+                    doomed.retain(|at| address(at).class() == StorageClass::Function);
+                }
+                doomed.retain(|at| !address(at).may_be_read_by(function, inst));
+            }
+            _ => {}
+        }
     }
 }

@@ -11,12 +11,12 @@
 //!
 //! The earlier access must dominate the load and cover all that it reads, and nothing between them
 //! may write to that memory or make another invocation's write visible. Volatile and coherent
-//! memory is left alone.
+//! memory is left alone, and so is read-only memory, whose loads `simplify` numbers like any value.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tepui_dataflow::Address;
-use tepui_dominance::{Dominance, DominatorTree};
+use tepui_dominance::Dominance;
 use tepui_ir::{Block, Editor, Error, Flags, Inst, Op, Value, View};
 use tepui_pass::{Context, FunctionPass};
 
@@ -34,26 +34,46 @@ impl FunctionPass for ForwardStores {
     }
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
-        let Some(mut places) = Places::of(function.view()) else { return Ok(()) };
-        let has_branches = function.next_block(function.entry()).is_some();
-        let tree = has_branches.then(|| context.get(Dominance, function.view()));
-        let timeline = Timeline::new(function.view());
-        let entry = [function.entry()];
-        for &block in tree.as_deref().map_or(&entry[..], DominatorTree::preorder) {
-            let mut next = Some(function.first(block));
-            while let Some(inst) = next {
-                next = function.next(inst);
-                if is_access(function.view(), inst) {
-                    places.visit(function, inst, &timeline, tree.as_deref());
-                }
-            }
+        let mut accesses = accesses(function.view());
+        if !accesses.is_empty() {
+            let reachable = function.reachable();
+            accesses.retain(|access| reachable[function.block_of(*access)]);
+            let mut places = Places::with_room(accesses.len());
+            accesses.into_iter().for_each(|access| places.visit(function, access, context));
         }
         Ok(())
     }
 }
 
-fn is_access(function: View<'_>, inst: Inst) -> bool {
-    matches!(function.op(inst), Op::Load | Op::Store)
+/// The loads and stores, in the order of the text, of the roots that a load comes back to and that
+/// may change.
+fn accesses(function: View<'_>) -> SmallVec<[Inst; 16]> {
+    let globals = function.globals();
+    let mut all: SmallVec<[(Value, Inst); 32]> = SmallVec::new();
+    for block in function.blocks() {
+        for inst in function.insts_with_debug(block) {
+            if let Op::Load | Op::Store = function.op(inst)
+                && let pointer = function.operands(inst)[0]
+                && !globals.storage_class(function.ty(pointer)).is_some_and(locals::is_read_only)
+            {
+                all.push((function.root(pointer), inst));
+            }
+        }
+    }
+    let mut wanted: SmallVec<[Value; 16]> = SmallVec::new();
+    let mut by_root = all.clone();
+    by_root.sort_by_key(|access| access.0);
+    for same in by_root.chunk_by(|a, b| a.0 == b.0) {
+        if same[1..].iter().any(|access| function.op(access.1) == Op::Load)
+            && Address::of(function, same[0].0).is_some_and(|root| !root.is_constant(function))
+        {
+            wanted.push(same[0].0);
+        }
+    }
+    all.iter()
+        .filter(|access| wanted.binary_search(&access.0).is_ok())
+        .map(|access| access.1)
+        .collect()
 }
 
 /// A step from a place to a part of it. Equal constants of different types are the same step.
@@ -69,7 +89,7 @@ struct Fact {
     value: Value,
     /// Whether the value may have less precision than the memory.
     is_relaxed: bool,
-    time: u32,
+    access: Inst,
     block: Block,
     /// The one before it about the same place.
     older: Option<u32>,
@@ -81,28 +101,16 @@ struct Places {
     /// The newest fact about each place.
     newest: Vec<Option<u32>>,
     facts: Vec<Fact>,
+    /// Made when it is first needed, which is before any load goes.
+    timeline: Option<Timeline>,
 }
 
 impl Places {
-    /// Room for the places of `function`, unless a quick look shows that no access covers a later
-    /// load.
-    fn of(function: View<'_>) -> Option<Self> {
-        let mut earlier: SmallVec<[Address; 32]> = SmallVec::new();
-        let insts = function.blocks().flat_map(|block| function.function().insts(block));
-        insts.filter(|&inst| is_access(function, inst)).find(|&inst| {
-            let Some(address) = Address::of(function, function.operands(inst)[0]) else {
-                return false;
-            };
-            let is_covered = function.op(inst) == Op::Load
-                && earlier.iter().any(|other| locals::holds(function.globals(), other, &address));
-            earlier.push(address);
-            is_covered || earlier.len() == earlier.inline_size()
-        })?;
-        let room = function.size() / 2;
-        let children = FxHashMap::with_capacity_and_hasher(room, Default::default());
-        let mut newest = Vec::with_capacity(room);
+    fn with_room(accesses: usize) -> Self {
+        let children = FxHashMap::with_capacity_and_hasher(accesses * 2, Default::default());
+        let mut newest = Vec::with_capacity(accesses * 2);
         newest.push(None);
-        Some(Self { children, newest, facts: Vec::with_capacity(room) })
+        Self { children, newest, facts: Vec::with_capacity(accesses), timeline: None }
     }
 
     /// The places from the root of `address` down to the address itself.
@@ -121,43 +129,41 @@ impl Places {
         std::iter::once(Step::Value(root)).chain(path.iter().map(step)).map(descend).collect()
     }
 
-    /// The newest fact about `place` from a block that dominates `block`. The walk is done with
-    /// all others for good.
+    /// The newest fact about `place` from a block that dominates `block`. Newer ones are dropped,
+    /// since what follows in the text is hardly ever dominated by them either.
     fn fact(
         &mut self,
+        function: View<'_>,
         place: u32,
         block: Block,
-        tree: Option<&DominatorTree<Block>>,
+        context: &mut Context<'_>,
     ) -> Option<Fact> {
         loop {
             let fact = self.facts[self.newest[place as usize]? as usize];
-            if tree.is_none_or(|tree| tree.dominates(fact.block, block)) {
+            if fact.block == block || context.get(Dominance, function).dominates(fact.block, block)
+            {
                 return Some(fact);
             }
             self.newest[place as usize] = fact.older;
         }
     }
 
-    fn visit(
-        &mut self,
-        function: &mut Editor<'_>,
-        access: Inst,
-        timeline: &Timeline,
-        tree: Option<&DominatorTree<Block>>,
-    ) {
+    fn visit(&mut self, function: &mut Editor<'_>, access: Inst, context: &mut Context<'_>) {
         let view = function.view();
         let Some(address) = Address::of(view, view.operands(access)[0]) else { return };
         let Some(path) = address.path().filter(|_| locals::is_plain(view, access)) else { return };
         let places = self.along(view, address.root(), path);
-        let (time, block) = (timeline.time(access), view.block_of(access));
+        let block = view.block_of(access);
         let is_relaxed = view.flags(access).contains(Flags::RELAXED_PRECISION);
         let mut value = view.operands(access).get(1).copied().unwrap_or(access.into());
         if view.op(access) == Op::Load {
             let known = places.iter().enumerate().rev().find_map(|(depth, &place)| {
-                let fact = self.fact(place, block, tree)?;
+                let fact = self.fact(view, place, block, context)?;
                 let part = part_of(view, fact.value, &path[depth..], access)?;
+                let timeline = self.timeline.get_or_insert_with(|| Timeline::new(view));
+                let (from, to) = (timeline.time(fact.access), timeline.time(access));
                 let is_usable = (is_relaxed || !fact.is_relaxed)
-                    && timeline.holds_still(view, &address, fact.time, (time, block));
+                    && timeline.holds_still(view, &address, from, (to, block));
                 is_usable.then_some((fact.value, part))
             });
             if let Some((whole, part)) = known.filter(|_| !address.is_coherent(view)) {
@@ -166,7 +172,7 @@ impl Places {
         }
         let place = places[places.len() - 1] as usize;
         let older = self.newest[place].replace(self.facts.len() as u32);
-        self.facts.push(Fact { value, is_relaxed, time, block, older });
+        self.facts.push(Fact { value, is_relaxed, access, block, older });
     }
 }
 

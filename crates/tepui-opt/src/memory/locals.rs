@@ -11,9 +11,22 @@ use tepui_ir::{
 pub(super) type Short<T> = SmallVec<[T; 4]>;
 
 /// The local variables of `function`.
-pub(super) fn variables(function: View<'_>) -> impl Iterator<Item = Inst> + '_ {
-    let function = function.function();
-    function.insts(function.entry()).filter(|&inst| function.op(inst) == Op::Variable)
+pub(super) fn variables(function: View<'_>) -> SmallVec<[Inst; 16]> {
+    let mut variables = SmallVec::new();
+    for inst in function.insts_with_debug(function.entry()) {
+        if function.op(inst) == Op::Variable {
+            variables.push(inst);
+        }
+    }
+    variables
+}
+
+/// Whether memory of `class` is read-only whatever is said of it.
+pub(super) fn is_read_only(class: StorageClass) -> bool {
+    matches!(
+        class,
+        StorageClass::Input | StorageClass::UniformConstant | StorageClass::PushConstant
+    )
 }
 
 /// The type of what `pointer`, which is typed, points to.

@@ -30,7 +30,7 @@ impl Pass for PrivateToLocal {
     }
 
     fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
-        if !privates::has_privates(module) || is_unlinked(module, &self.0) {
+        if privates::contents(module.globals()).next().is_none() || is_unlinked(module, &self.0) {
             return Ok(());
         }
         let (reached, runs) = count_runs(module);
@@ -83,6 +83,9 @@ fn count_runs(module: &Module) -> (Vec<Func>, Table<Func, Runs>) {
         if std::mem::replace(&mut runs[entry.func], Runs::AsEntry) == Runs::Never {
             reached.push(entry.func);
         }
+    }
+    if module.funcs().nth(1).is_none() {
+        return (reached, runs);
     }
     let mut done = 0;
     while let Some(&caller) = reached.get(done) {

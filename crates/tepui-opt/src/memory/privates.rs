@@ -1,7 +1,7 @@
 //! Where a module's private variables are used. Globals have no use lists to say so.
 
 use tepui_ir::spv::StorageClass;
-use tepui_ir::{Func, Global, Globals, Module, Op, Props, Table, Use};
+use tepui_ir::{Func, Global, Globals, Module, Op, Props, Table, Type, Use};
 
 /// One use of a private variable.
 #[derive(Clone, Copy)]
@@ -16,8 +16,10 @@ fn is_private(globals: &Globals, global: Global) -> bool {
         && globals.storage_class(globals.ty(global)) == Some(StorageClass::Private)
 }
 
-pub(super) fn has_privates(module: &Module) -> bool {
-    module.globals().iter().any(|global| is_private(module.globals(), global))
+/// The types that the private variables hold.
+pub(super) fn contents(globals: &Globals) -> impl Iterator<Item = Type> {
+    let variables = globals.iter().filter(|&global| is_private(globals, global));
+    variables.filter_map(|variable| globals.pointee(globals.ty(variable)))
 }
 
 /// The uses in `funcs` of the private variables that no other global points to, by variable and

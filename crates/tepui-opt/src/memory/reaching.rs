@@ -18,6 +18,8 @@ struct Change<D> {
 /// The definitions `D` of variables that are numbered from 0.
 pub(super) struct Reaching<D> {
     current: Vec<D>,
+    /// Which variables are followed from block to block.
+    is_followed: Vec<bool>,
     /// The blocks that dominate the current one, each with the length of `undo` at its start.
     open: Vec<(Block, usize)>,
     undo: Vec<(u32, D)>,
@@ -29,21 +31,25 @@ pub(super) struct Reaching<D> {
 impl<D: Copy> Reaching<D> {
     /// Variables that start with these definitions.
     pub(super) fn new(current: Vec<D>) -> Self {
-        let (open, undo, log, ranks) = Default::default();
-        Self { current, open, undo, log, ranks, rank: 0 }
+        let (is_followed, open, undo, log, ranks) = Default::default();
+        Self { current, is_followed, open, undo, log, ranks, rank: 0 }
     }
 
-    /// Moves on to `block`, the next in the preorder of `tree`. A function of one block can do
-    /// without, and then nothing is logged.
+    /// Says, before the walk, which variables carry something from one block into another. The
+    /// others are right only in the block that set them.
+    pub(super) fn follow(&mut self, is_followed: Vec<bool>) {
+        let initial =
+            (0..).zip(&self.current).filter(|&(variable, _)| is_followed[variable as usize]);
+        self.log.extend(initial.map(|(variable, &definition)| Change {
+            variable,
+            rank: 0,
+            definition,
+        }));
+        self.is_followed = is_followed;
+    }
+
+    /// Moves on to `block`, the next in the preorder of `tree`.
     pub(super) fn enter(&mut self, tree: &DominatorTree<Block>, block: Block) {
-        if self.rank == 0 {
-            let initial = (0..).zip(&self.current);
-            self.log.extend(initial.map(|(variable, &definition)| Change {
-                variable,
-                rank: 0,
-                definition,
-            }));
-        }
         self.rank += 1;
         self.ranks[block] = self.rank;
         while let Some((_, mark)) = self.open.pop_if(|(above, _)| !tree.dominates(*above, block)) {
@@ -61,7 +67,7 @@ impl<D: Copy> Reaching<D> {
 
     pub(super) fn set(&mut self, variable: u32, definition: D) {
         let old = std::mem::replace(&mut self.current[variable as usize], definition);
-        if self.rank != 0 {
+        if self.is_followed.get(variable as usize) == Some(&true) {
             self.undo.push((variable, old));
             self.log.push(Change { variable, rank: self.rank, definition });
         }

@@ -11,9 +11,11 @@
 //! into one for each member, so a variable is split only if those are few next to the accesses to
 //! members. Whatever holds handles is split at any price, since Vulkan forbids it as it stands.
 
+use rustc_hash::FxHashMap;
 use tepui_ir::spv::{Decoration, StorageClass};
 use tepui_ir::{
-    Annotation, AnnotationKind, Def, Editor, Error, Flags, Inst, Op, Type, Value, View, spv,
+    Annotation, AnnotationKind, Def, Editor, Error, Flags, Globals, Inst, Op, Type, Value, View,
+    spv,
 };
 use tepui_pass::{Context, FunctionPass};
 
@@ -38,7 +40,8 @@ impl FunctionPass for SplitVars {
         let view = function.view();
         let is_aggregate =
             |&v: &Inst| locals::is_aggregate(view.globals(), locals::pointee(view, v));
-        let mut work: Vec<Inst> = locals::variables(view).filter(is_aggregate).collect();
+        let mut work: Vec<Inst> =
+            locals::variables(view).into_iter().filter(is_aggregate).collect();
         // Nested aggregates multiply what they cost, so all of them share one budget too.
         let mut budget = GROWTH * function.size() as u64 + u64::from(MAX_HANDLES) * 16;
         while let Some(variable) = work.pop() {
@@ -126,8 +129,9 @@ impl Split {
     fn apply(self, function: &mut Editor<'_>, work: &mut Vec<Inst>) {
         let declarations = debug::declarations(function.view(), self.variable);
         let mut members: Vec<(u32, Value)> = Vec::new();
+        let mut notes = Notes::of_members(function.globals(), self.ty);
         for index in self.members() {
-            let member = self.add_member(function, index);
+            let member = self.add_member(function, index, notes.remove(&index).unwrap_or_default());
             debug::declare_member(function, &declarations, index, member.into());
             members.push((index, member.into()));
             work.push(member);
@@ -158,7 +162,7 @@ impl Split {
     }
 
     /// The variable for the member at `index`, with its share of the initializer and annotations.
-    fn add_member(&self, function: &mut Editor<'_>, index: u32) -> Inst {
+    fn add_member(&self, function: &mut Editor<'_>, index: u32, notes: Notes) -> Inst {
         let (whole, class) = (self.variable, StorageClass::Function);
         let ty = function.globals().member(self.ty, index).unwrap_or(Type::VOID);
         let pointer = function.globals_mut().pointer_type(class, ty);
@@ -173,17 +177,13 @@ impl Split {
         }
 
         let (globals, annotations) = (function.globals(), function.annotations(whole));
-        let of_members = globals.annotations(self.ty.global());
-        let relaxed = AnnotationKind::Decoration(Decoration::RelaxedPrecision);
-        let flags = match globals.find_in(of_members, relaxed, Some(index)) {
-            Some(_) => function.flags(whole) | Flags::RELAXED_PRECISION,
-            None => function.flags(whole),
+        let flags = match notes.is_relaxed {
+            true => function.flags(whole) | Flags::RELAXED_PRECISION,
+            false => function.flags(whole),
         };
         let name = globals.name_in(annotations, None).map(|name| {
-            let field = globals.name_in(of_members, Some(index));
-            spv::pack_text(
-                format!("{name}.{}", field.unwrap_or_else(|| index.to_string())).as_bytes(),
-            )
+            let field = notes.name.unwrap_or_else(|| index.to_string());
+            spv::pack_text(format!("{name}.{field}").as_bytes())
         });
         function.set_flags(member, flags);
         if let Some(name) = name {
@@ -191,6 +191,31 @@ impl Split {
         }
         locals::mark_aliased(function, member);
         member
+    }
+}
+
+/// What a struct type says of a member that its variable inherits.
+#[derive(Default)]
+struct Notes {
+    name: Option<String>,
+    is_relaxed: bool,
+}
+
+impl Notes {
+    /// Those of each member of `ty` that has any, from one walk of the type's annotations.
+    fn of_members(globals: &Globals, ty: Type) -> FxHashMap<u32, Self> {
+        let mut all = FxHashMap::<u32, Self>::default();
+        for entry in globals.entries(globals.annotations(ty.global())) {
+            let Some(notes) = entry.member.map(|index| all.entry(index).or_default()) else {
+                continue;
+            };
+            notes.is_relaxed |=
+                entry.kind == AnnotationKind::Decoration(Decoration::RelaxedPrecision);
+            if entry.kind == AnnotationKind::Name {
+                notes.name.get_or_insert_with(|| spv::unpack_text(entry.literals));
+            }
+        }
+        all
     }
 }
 

@@ -69,7 +69,16 @@ impl Timeline {
             for inst in function.insts(block) {
                 time += 1;
                 timeline.times[inst] = time;
-                timeline.record(function, Write { time, inst, block, address: None });
+                // A load with memory operands may make another invocation's write visible.
+                let may_write = match function.op(inst) {
+                    Op::Load => {
+                        !function.literals(inst).is_empty() && !locals::is_plain(function, inst)
+                    }
+                    op => function.globals().info(op).props().contains(Props::WRITES),
+                };
+                if may_write {
+                    timeline.record(function, Write { time, inst, block, address: None });
+                }
             }
             if function.construct_after(block).is_some_and(is_loop) {
                 let parent = inside.replace(timeline.loops.len() as u32);
@@ -80,14 +89,10 @@ impl Timeline {
     }
 
     fn record(&mut self, function: View<'_>, mut write: Write) {
-        match function.op(write.inst) {
-            // A load that is not plain may make another invocation's write visible.
-            Op::Load if locals::is_plain(function, write.inst) => return,
-            Op::Load | Op::Store => {
-                write.address = Address::of(function, function.operands(write.inst)[0]);
-            }
-            _ if function.props(write.inst).contains(Props::WRITES) => {}
-            _ => return,
+        if let Op::Load | Op::Store = function.op(write.inst) {
+            write.address = Address::of(function, function.operands(write.inst)[0]);
+        } else if !function.props(write.inst).contains(Props::WRITES) {
+            return;
         }
         let key = write.address.as_ref().map(|address| group(address.class()));
         match self.writes.iter_mut().find(|list| list.0 == key) {

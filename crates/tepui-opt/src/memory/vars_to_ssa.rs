@@ -12,7 +12,6 @@
 //! its indices. Handles and logical pointers cannot go through phis, so their loads are replaced
 //! only where a single store reaches, and the variable stays if any load does.
 
-use smallvec::SmallVec;
 use tepui_dominance::{Dominance, DominatorTree, Frontiers};
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Block, Def, Editor, Error, Flags, Inst, Op, Table, Type, TypeKind, Value, View};
@@ -37,9 +36,13 @@ impl FunctionPass for VarsToSsa {
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
         let Some(mut promotion) = Promotion::plan(function) else { return Ok(()) };
         if function.next_block(function.entry()).is_none() {
-            let accesses = promotion.accesses_in(function.view(), function.entry());
-            let accesses: Vec<Inst> = accesses.collect();
-            accesses.into_iter().for_each(|access| promotion.rewrite(function, access));
+            let mut next = Some(function.first(function.entry()));
+            while let Some(inst) = next {
+                next = function.next(inst);
+                if promotion.accessed[inst].is_some() {
+                    promotion.rewrite(function, inst);
+                }
+            }
         } else {
             promotion.rewrite_all(function, &context.get(Dominance, function.view()));
         }
@@ -101,9 +104,12 @@ struct Promotion {
 impl Promotion {
     /// Picks the variables to promote, if there are any.
     fn plan(function: &mut Editor<'_>) -> Option<Self> {
-        let candidates: SmallVec<[Inst; 32]> = locals::variables(function.view()).collect();
+        let candidates = locals::variables(function.view());
+        if candidates.is_empty() {
+            return None;
+        }
         let (mut variables, mut remains, mut initial) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut usage, mut accessed) = (Usage::default(), Table::new());
+        let (mut usage, mut accessed, room) = (Usage::default(), Table::new(), candidates.len());
         for inst in candidates {
             if !usage.survey(function.view(), inst) || !is_promotable(function.view(), inst, &usage)
             {
@@ -111,6 +117,15 @@ impl Promotion {
             }
             if variables.is_empty() {
                 accessed = Table::with_len(function.inst_bound());
+                variables.reserve(room);
+                initial.reserve(room);
+                remains.reserve(room * 4);
+            }
+            // Each access follows its pointer back, which a chain of mere copies would make long.
+            for &chain in &usage.chains {
+                if let [base] = *function.operands(chain) {
+                    function.replace_uses(chain, base);
+                }
             }
             if expand_copies(function, &usage) {
                 usage.survey(function.view(), inst);
@@ -137,13 +152,21 @@ impl Promotion {
         })
     }
 
-    fn accesses_in(&self, function: View<'_>, block: Block) -> impl Iterator<Item = Inst> {
-        function.function().insts(block).filter(|&inst| self.accessed[inst].is_some())
+    fn accesses_in(&self, function: View<'_>, blocks: impl Iterator<Item = Block>) -> Vec<Inst> {
+        let mut accesses = Vec::new();
+        for block in blocks {
+            for inst in function.insts_with_debug(block) {
+                if self.accessed[inst].is_some() {
+                    accesses.push(inst);
+                }
+            }
+        }
+        accesses
     }
 
     fn rewrite_all(&mut self, function: &mut Editor<'_>, tree: &DominatorTree<Block>) {
         let (view, order) = (function.view(), tree.preorder());
-        let accesses: Vec<Inst> = order.iter().flat_map(|&b| self.accesses_in(view, b)).collect();
+        let accesses = self.accesses_in(view, order.iter().copied());
         self.place_joins(view, tree, &accesses);
         let mut accesses = accesses.into_iter().peekable();
         for &block in order {
@@ -158,8 +181,7 @@ impl Promotion {
             }
         }
         let unreached = function.blocks().filter(|&block| !tree.contains(block));
-        let left: Vec<Inst> =
-            unreached.flat_map(|b| self.accesses_in(function.view(), b)).collect();
+        let left = self.accesses_in(function.view(), unreached);
         for access in left {
             if let Some(variable) =
                 self.accessed[access].filter(|_| function.op(access) != Op::Store)
@@ -171,10 +193,15 @@ impl Promotion {
     }
 
     /// Finds where different stores to a variable meet, unless each block stores before it reads.
+    ///
+    /// If a store to the whole dominates every other access, as a loop counter's first one does,
+    /// the variable is dead outside that scope. Otherwise a nest would cost each of its variables
+    /// a join in every construct around it.
     fn place_joins(&mut self, function: View<'_>, tree: &DominatorTree<Block>, accesses: &[Inst]) {
         let mut stores: Vec<(u32, Block)> = Vec::new();
         let mut last_store = vec![None; self.variables.len()];
         let mut crosses = vec![false; self.variables.len()];
+        let mut scopes: Vec<Option<Block>> = vec![None; self.variables.len()];
         for &access in accesses {
             let Some(index) = self.accessed[access] else { continue };
             let (block, variable) = (function.block_of(access), &self.variables[index as usize]);
@@ -182,6 +209,11 @@ impl Promotion {
                 let is_store = function.op(access) == Op::Store;
                 let is_whole = function.operands(access)[0] == variable.inst.into();
                 crosses[index as usize] |= !(is_store && is_whole);
+                scopes[index as usize] = Some(match scopes[index as usize] {
+                    None if is_store && is_whole => block,
+                    Some(scope) if tree.dominates(scope, block) => scope,
+                    _ => function.entry(),
+                });
                 if is_store {
                     last_store[index as usize] = Some(block);
                     stores.extend((block != function.entry()).then_some((index, block)));
@@ -189,14 +221,18 @@ impl Promotion {
             }
         }
         stores.retain(|&(variable, _)| crosses[variable as usize]);
+        self.contents.follow(crosses);
         if stores.is_empty() {
             return;
         }
         stores.sort_unstable();
         let mut frontiers = Frontiers::new(function.function(), tree);
         for stores in stores.chunk_by(|a, b| a.0 == b.0) {
-            let blocks = frontiers.iterated(stores.iter().map(|store| store.1)).into_iter();
-            self.joins.extend(blocks.map(|block| Join { block, variable: stores[0].0, phi: None }));
+            let variable = stores[0].0;
+            let scope = scopes[variable as usize].unwrap_or(function.entry());
+            let is_inside = |block| block != scope && tree.dominates(scope, block);
+            let blocks = frontiers.iterated_within(stores.iter().map(|store| store.1), is_inside);
+            self.joins.extend(blocks.into_iter().map(|block| Join { block, variable, phi: None }));
         }
         self.joins.sort_unstable_by_key(|join| (join.block, join.variable));
     }
@@ -284,9 +320,13 @@ impl Promotion {
 
     fn finish(mut self, function: &mut Editor<'_>) {
         self.remains.retain(|&(variable, _)| !self.variables[variable as usize].stays);
-        let (stores, pointers): (Vec<Inst>, Vec<Inst>) =
-            self.remains.iter().map(|part| part.1).partition(|&at| function.op(at) == Op::Store);
-        function.remove_all(&stores);
+        let mut pointers = Vec::with_capacity(self.remains.len());
+        for &(_, inst) in &self.remains {
+            match function.op(inst) {
+                Op::Store => function.remove(inst),
+                _ => pointers.push(inst),
+            }
+        }
         if !self.phis.is_empty() {
             self.tidy_phis(function);
         }
