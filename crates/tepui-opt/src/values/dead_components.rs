@@ -9,10 +9,12 @@
 //!
 //! Demand flows backwards, also around loops, as a bit for each component or top-level member.
 
+use rustc_hash::FxHashSet;
 use tepui_ir::{Editor, Error, Flags, Inst, Op, Props, Table, TypeKind, View};
 use tepui_pass::{Context, FunctionPass};
 
 use super::policy::can_compute;
+use super::rewriter::Short;
 
 /// Members from the last bit's on share that bit.
 type Mask = u64;
@@ -27,19 +29,19 @@ impl FunctionPass for DeadComponents {
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
         let view = function.view();
-        let all = || view.function().blocks().flat_map(|block| view.function().insts(block));
-        if !all().any(|inst| reads_in_part(view, inst)) {
+        if !is_promising(view) {
             return Ok(());
         }
-        let insts: Vec<Inst> = all().collect();
+        let mut insts = Vec::with_capacity(view.size());
+        view.blocks().for_each(|block| insts.extend(view.insts(block)));
         let demand = demand(view, &insts);
         let mut dead = Vec::new();
         for inst in insts {
-            let def = function.def(inst);
             if demand[inst] == 0 {
                 dead.push(inst);
-            } else if let (Op::CompositeInsert, &[_, whole]) = (def.op, def.operands)
-                && demand[inst] & member(function.view(), inst, def.literals[0]) == 0
+            } else if let (Op::CompositeInsert, &[_, whole]) =
+                (function.op(inst), function.operands(inst))
+                && demand[inst] & member(function.view(), inst, function.literals(inst)[0]) == 0
                 && function.flags(inst).without(Flags::RELAXED_PRECISION) == Flags::NONE
             {
                 function.replace(inst, whole);
@@ -58,26 +60,51 @@ impl FunctionPass for DeadComponents {
     }
 }
 
-/// Whether `inst` may ignore some of a composite that demand would flow back through.
-fn reads_in_part(function: View<'_>, inst: Inst) -> bool {
-    let composites = match function.op(inst) {
-        Op::CompositeExtract | Op::VectorShuffle => function.operands(inst),
-        Op::CompositeInsert => &function.operands(inst)[1..],
-        _ => return false,
+/// Whether demand for single parts flows through `op`.
+fn is_transparent(function: View<'_>, op: Op) -> bool {
+    is_builder(op)
+        || matches!(op, Op::Phi | Op::Select | Op::CopyObject | Op::VectorTimesScalar)
+        || function.globals().info(op).props().contains(Props::LANEWISE | Props::SPECULATABLE)
+}
+
+fn is_builder(op: Op) -> bool {
+    matches!(op, Op::VectorShuffle | Op::CompositeConstruct | Op::CompositeInsert)
+}
+
+/// Whether the way back from something that reads parts leads to something that puts parts
+/// together, through values that nothing is sure to read whole.
+fn is_promising(function: View<'_>) -> bool {
+    let (mut pending, mut seen) = (Short::<Inst>::new(), FxHashSet::default());
+    let is_partial = |user: Inst| {
+        let op = function.op(user);
+        op == Op::CompositeExtract || is_transparent(function, op)
     };
-    composites.iter().filter_map(|composite| composite.as_inst()).any(|source| {
-        function.props(source).contains(Props::LANEWISE | Props::SPECULATABLE)
-            || matches!(
-                function.op(source),
-                Op::Phi
-                    | Op::Select
-                    | Op::CopyObject
-                    | Op::VectorTimesScalar
-                    | Op::VectorShuffle
-                    | Op::CompositeConstruct
-                    | Op::CompositeInsert
-            )
-    })
+    for block in function.blocks() {
+        for reader in function.insts(block) {
+            let composites = match function.op(reader) {
+                Op::CompositeExtract | Op::VectorShuffle => function.operands(reader),
+                Op::CompositeInsert => &function.operands(reader)[1..],
+                _ => continue,
+            };
+            composites.iter().for_each(|composite| pending.extend(composite.as_inst()));
+            while let Some(inst) = pending.pop() {
+                if is_transparent(function, function.op(inst))
+                    && !matches!(function.globals().kind(function.ty(inst)), TypeKind::Scalar(_))
+                    && seen.insert(inst)
+                    && function.uses(inst).all(|used| is_partial(used.user))
+                {
+                    if is_builder(function.op(inst)) {
+                        return true;
+                    }
+                    function
+                        .operands(inst)
+                        .iter()
+                        .for_each(|value| pending.extend(value.as_inst()));
+                }
+            }
+        }
+    }
+    false
 }
 
 /// The bits that stand for member `index` of the result of `inst`.
@@ -102,6 +129,9 @@ fn demand(function: View<'_>, insts: &[Inst]) -> Table<Inst, Mask> {
         let wanted = demand[inst];
         for (index, operand) in function.operands(inst).iter().enumerate() {
             let Some(source) = operand.as_inst() else { continue };
+            if demand[source] == ALL {
+                continue;
+            }
             let mask = match of_operand(function, inst, index, wanted) {
                 // Nothing undefined can stand in for it.
                 0 if !can_compute(function, function.ty(source)) => ALL,
@@ -118,6 +148,10 @@ fn demand(function: View<'_>, insts: &[Inst]) -> Table<Inst, Mask> {
 
 /// What `inst` needs of its operand at `index` to give the parts `wanted`.
 fn of_operand(function: View<'_>, inst: Inst, index: usize, wanted: Mask) -> Mask {
+    let op = function.op(inst);
+    if op != Op::CompositeExtract && !is_transparent(function, op) {
+        return ALL;
+    }
     let (def, globals) = (function.def(inst), function.globals());
     let width = |index: usize| globals.shape(function.ty(def.operands[index])).map_or(1, |s| s.1);
     let all_if = |is_needed: bool| if is_needed { ALL } else { 0 };
