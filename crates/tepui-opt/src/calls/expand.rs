@@ -6,7 +6,8 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
-use tepui_ir::{Construct, Editor, Error, Func, Inst, Module, Op, Table};
+use tepui_dataflow::CallGraph;
+use tepui_ir::{Construct, Editor, Error, Func, Inst, Module, Table};
 use tepui_pass::Context;
 
 use super::budget::Budget;
@@ -19,14 +20,22 @@ use super::splice::Body;
 const MAX_TAIL: usize = 64;
 
 /// The calls that are to be inlined, and the code to do it with.
-#[derive(Debug, Default)]
-pub(super) struct Expander {
+#[derive(Debug)]
+pub(super) struct Expander<'a> {
+    graph: &'a CallGraph,
     chosen: FxHashSet<(Func, Inst)>,
     bodies: Table<Func, Option<Rc<Body>>>,
     is_expanded: Table<Func, bool>,
+    /// Whether a chosen call had to stay.
+    pub(super) has_refused: bool,
 }
 
-impl Expander {
+impl<'a> Expander<'a> {
+    pub(super) fn new(graph: &'a CallGraph) -> Self {
+        let (chosen, bodies, is_expanded, has_refused) = Default::default();
+        Self { graph, chosen, bodies, is_expanded, has_refused }
+    }
+
     pub(super) fn choose(&mut self, caller: Func, call: Inst) {
         self.chosen.insert((caller, call));
     }
@@ -58,10 +67,9 @@ impl Expander {
         staying: &mut Vec<Func>,
     ) -> Result<(), Error> {
         let function = module.view(host).function();
-        let calls = function.blocks().flat_map(|block| function.insts(block));
-        let calls = calls.filter(|&inst| {
-            function.op(inst) == Op::FunctionCall && self.chosen.remove(&(host, inst))
-        });
+        let calls = self.graph.calls_in(host).iter().map(|call| call.inst);
+        let calls =
+            calls.filter(|&call| self.chosen.remove(&(host, call)) && function.contains(call));
         let calls: Vec<Inst> = calls.collect();
         if calls.is_empty() {
             return Ok(());
@@ -79,6 +87,7 @@ impl Expander {
             if depth + body.depth > MAX_DEPTH && body.depth > 0 && !must_inline(view, call) {
                 context.remark(view, call, "call kept: its code would nest too deep for SPIR-V");
                 staying.push(callee);
+                self.has_refused = true;
                 continue;
             }
             budget.check(view, view.size() + body.size())?;

@@ -20,7 +20,7 @@ use super::optimize::OptimizeCalls;
 use super::reroll::reroll;
 use super::round::Round;
 use super::summarize::summarize;
-use super::sweep::remove_unreached;
+use super::sweep::{remove_unreached, retain_functions};
 use super::{call_graph, first_call};
 use crate::{InlineMode, InlineOptions, Options};
 
@@ -52,7 +52,10 @@ impl Pass for Inline {
                 budget.economize(module);
             }
         }
-        Round::new(self, module, &graph, &mut budget, |_| false).run(module, context)?;
+        if Round::new(self, module, &graph, &mut budget, |_| false).run(module, context)? {
+            retain_functions(module, |func| graph.is_pinned(func), context);
+            return Ok(());
+        }
         graph = self.sweep(module, context)?;
         if self.options.mode == InlineMode::All && first_call(module, &graph).is_some() {
             self.remove_other_calls(module, &mut budget, context)?;

@@ -26,7 +26,7 @@ pub(super) struct Round<'a> {
     is_forced: fn(View<'_>) -> bool,
     graph: &'a CallGraph,
     budget: &'a mut Budget,
-    expander: Expander,
+    expander: Expander<'a>,
     /// The size of each function, once the calls chosen so far are inlined.
     sizes: Table<Func, usize>,
 }
@@ -41,14 +41,15 @@ impl<'a> Round<'a> {
     ) -> Self {
         let mut sizes = Table::new();
         graph.leaves_first().iter().for_each(|&func| sizes[func] = module.view(func).size());
-        Self { pass, is_forced, graph, budget, expander: Expander::default(), sizes }
+        Self { pass, is_forced, graph, budget, expander: Expander::new(graph), sizes }
     }
 
+    /// Inlines, and says whether that left no call at all.
     pub(super) fn run(
         mut self,
         module: &mut Module,
         context: &mut Context<'_>,
-    ) -> Result<(), Error> {
+    ) -> Result<bool, Error> {
         let graph = self.graph;
         let least = price(module, graph, |call| self.must_take(module, call));
         for &func in graph.leaves_first().iter().rev() {
@@ -61,6 +62,7 @@ impl<'a> Round<'a> {
         let mut ready: Vec<Func> = leaves.filter(|&func| unsettled[func] == 0).collect();
         // Ties go by arrival, which follows the calls and not the order of the module.
         let (mut queue, mut arrivals) = (BinaryHeap::new(), 0_usize);
+        let mut is_call_free = true;
         loop {
             for func in ready.drain(..) {
                 self.prepare(module, func, context)?;
@@ -73,11 +75,14 @@ impl<'a> Round<'a> {
                 ));
                 arrivals += 1;
             }
-            let Some((.., func)) = queue.pop() else { return Ok(()) };
+            let Some((.., func)) = queue.pop() else {
+                return Ok(is_call_free && !self.expander.has_refused);
+            };
             if !self.settle_calls_to(module, func, context)? {
                 self.expander.expand(module, func, self.budget, context)?;
                 if !graph.calls_to(func).is_empty() {
                     summarize(module, func);
+                    is_call_free = false;
                 }
             }
             for call in graph.calls_to(func) {

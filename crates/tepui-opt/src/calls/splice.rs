@@ -2,13 +2,12 @@
 
 use tepui_ir::spv::Decoration;
 use tepui_ir::{
-    Annotation, AnnotationKind, Annotations, Def, Editor, Exit, Flags, Function, Inst, Op, Renames,
-    Snippet, Value,
+    Annotation, AnnotationKind, Annotations, Def, Editor, Exit, Flags, Function, Inst, Location,
+    Op, Renames, Snippet, Value,
 };
 
 use super::inlined_at::InlinedAt;
 use super::legality::is_variable;
-use super::nesting::nesting;
 use super::single_exit::make_single_exit;
 
 /// A function's code, ready to be copied into others.
@@ -17,7 +16,9 @@ pub(super) struct Body {
     snippet: Snippet,
     params: Vec<(Inst, Flags, Annotations)>,
     result: Option<Value>,
-    insts: Vec<Inst>,
+    /// The instructions that have a source location, and those that declare something.
+    located: Vec<Inst>,
+    declarations: Vec<Inst>,
     /// Its calls in order, each with the number of constructs around it.
     pub(super) calls: Vec<(Inst, usize)>,
     /// The most constructs around any of its code.
@@ -30,23 +31,40 @@ impl Body {
     /// Takes the code of `function`, which is left with a single return.
     pub(super) fn new(function: &mut Editor<'_>) -> Self {
         make_single_exit(function);
-        let around = nesting(function);
         let end = function.terminator(function.last_block(function.body()));
-        let insts = function.blocks().flat_map(|block| function.insts_with_debug(block));
-        let insts: Vec<Inst> = insts.filter(|&inst| inst != end).collect();
-        let calls = insts.iter().filter(|&&inst| function.op(inst) == Op::FunctionCall);
         let params = function.params().iter();
-        let is_dead_end =
-            |block| matches!(function.exit(block), Exit::Terminate | Exit::Unreachable);
-        Self {
+        let mut body = Self {
             snippet: function.copy(function.start(function.entry()), end),
             params: params.map(|&p| (p, function.flags(p), function.annotations(p))).collect(),
             result: function.operands(end).first().copied(),
-            calls: calls.map(|&call| (call, around[function.block_of(call)].depth)).collect(),
-            insts,
-            depth: function.blocks().map(|block| around[block].depth).max().unwrap_or(0),
-            has_dead_end: function.blocks().any(is_dead_end),
+            located: Vec::new(),
+            declarations: Vec::new(),
+            calls: Vec::new(),
+            depth: 0,
+            has_dead_end: false,
+        };
+        let mut depth = 0;
+        for block in function.blocks() {
+            depth -= usize::from(function.construct_before(block).is_some());
+            for inst in function.insts_with_debug(block) {
+                match function.op(inst) {
+                    Op::FunctionCall => body.calls.push((inst, depth)),
+                    Op::DebugFunctionDefinition | Op::DebugDeclare => body.declarations.push(inst),
+                    op if is_variable(op) => body.declarations.push(inst),
+                    _ => {}
+                }
+                if function.location(inst) != Location::NONE && inst != end {
+                    body.located.push(inst);
+                }
+            }
+            body.depth = body.depth.max(depth);
+            match function.exit(block) {
+                Exit::Construct(_) => depth += 1,
+                Exit::Terminate | Exit::Unreachable => body.has_dead_end = true,
+                _ => {}
+            }
         }
+        body
     }
 
     pub(super) fn size(&self) -> usize {
@@ -63,14 +81,16 @@ impl Body {
         }
         host.paste(&self.snippet, call, &mut renames);
 
+        let copy_of = |&inst: &Inst| renames.value(inst.into()).as_inst();
         let location = host.location(call);
-        let mut inlined_at = InlinedAt::new(host.globals_mut(), location);
-        for copy in self.insts.iter().filter_map(|&inst| renames.value(inst.into()).as_inst()) {
-            if let Some(inlined_at) = &mut inlined_at {
+        if let Some(mut inlined_at) = InlinedAt::new(host.globals_mut(), location) {
+            for copy in self.located.iter().filter_map(copy_of) {
                 let location = host.location(copy);
                 let location = inlined_at.locate(host.globals_mut(), location);
                 host.set_location(copy, location);
             }
+        }
+        for copy in self.declarations.iter().filter_map(copy_of) {
             match host.op(copy) {
                 op if is_variable(op) => hoist_variable(host, copy),
                 Op::DebugFunctionDefinition => host.remove(copy),

@@ -5,7 +5,16 @@ use tepui_ir::{Def, Func, Global, Module, Op, Type, Value};
 use tepui_pass::Analyses;
 
 pub(super) fn remove_unreached(module: &mut Module, graph: &CallGraph, analyses: &mut Analyses) {
-    let doomed: Vec<Func> = module.funcs().filter(|&func| !graph.contains(func)).collect();
+    retain_functions(module, |func| graph.contains(func), analyses);
+}
+
+/// Removes the functions that `keep` rejects, which no code that stays may name.
+pub(super) fn retain_functions(
+    module: &mut Module,
+    keep: impl Fn(Func) -> bool,
+    analyses: &mut Analyses,
+) {
+    let doomed: Vec<Func> = module.funcs().filter(|&func| !keep(func)).collect();
     if doomed.is_empty() {
         return;
     }
@@ -18,7 +27,7 @@ pub(super) fn remove_unreached(module: &mut Module, graph: &CallGraph, analyses:
     };
     for (record, none) in globals.iter().filter_map(describes).collect::<Vec<_>>() {
         let def = globals.def(record);
-        let is_doomed = |&value: &Value| globals.as_func(value).is_some_and(|f| !graph.contains(f));
+        let is_doomed = |&value: &Value| globals.as_func(value).is_some_and(|f| !keep(f));
         let Some(at) = def.operands.iter().position(is_doomed) else { continue };
         let (op, mut operands, literals) = (def.op, def.operands.to_vec(), def.literals.to_vec());
         operands[at] = globals.add(Def::new(none, Type::VOID, &[])).into();
