@@ -1,6 +1,7 @@
 //! The properties that fuzzing and the seeded tests hold tepui to.
 
 mod inputs;
+mod lowering;
 mod panics;
 mod recipes;
 mod reduce;
@@ -26,12 +27,14 @@ pub enum Check {
     SpirvRead,
     /// The same for the text form.
     TirParse,
+    /// Lowerings, alone or for a target, keep a program valid and its results the same.
+    Lower,
 }
 
 impl Check {
     /// Every check.
-    pub const ALL: [Self; 5] =
-        [Self::Loops, Self::Passes, Self::Pipeline, Self::SpirvRead, Self::TirParse];
+    pub const ALL: [Self; 6] =
+        [Self::Loops, Self::Passes, Self::Pipeline, Self::SpirvRead, Self::TirParse, Self::Lower];
 
     /// The name of the check, and of its fuzz target.
     pub fn name(self) -> &'static str {
@@ -41,6 +44,7 @@ impl Check {
             Self::Pipeline => "pipeline",
             Self::SpirvRead => "spirv-read",
             Self::TirParse => "tir-parse",
+            Self::Lower => "lower",
         }
     }
 
@@ -77,6 +81,7 @@ impl Check {
             return format.check(&format.damaged_program(choices)?).map(drop);
         }
         let recipe = match self {
+            Self::Lower => return lowering::check(choices),
             Self::Loops => recipes::loop_passes(choices),
             Self::Passes => recipes::any_passes(choices),
             _ => recipes::standard(choices),

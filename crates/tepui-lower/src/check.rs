@@ -1,0 +1,96 @@
+//! Whether a module holds only what a target has.
+
+use tepui_ir::{ConstructKind, Error, Exit, Globals, Inst, Module, Op, Scalar, Type, Value, View};
+use tepui_pass::{Context, Pass};
+
+use crate::aggregates::Aggregates;
+use crate::compound::{expandable_ops, is_cooperative};
+use crate::control::is_early_return;
+use crate::int64::Int64;
+use crate::matrices::Matrices;
+use crate::memory::ByteOffsets;
+use crate::parts::types_at;
+use crate::sweep::{Lowering, all_insts};
+use crate::{Feature, Target};
+
+pub(crate) struct Check(pub(crate) Target);
+
+impl Pass for Check {
+    fn name(&self) -> &str {
+        "check-target"
+    }
+
+    fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
+        check(&self.0, module)
+    }
+}
+
+pub(crate) fn check(target: &Target, module: &Module) -> Result<(), Error> {
+    let memory = ByteOffsets(target.spaces.clone());
+    for function in module.funcs().map(|func| module.view(func)).filter(|f| !f.is_import()) {
+        for inst in all_insts(function) {
+            let is_typed =
+                || memory.wants(function, inst).then(|| "typed access to this memory".into());
+            if let Some(what) = lacking(target, function, inst).or_else(is_typed) {
+                return Err(
+                    function.error(inst, format!("the target `{}` has no {what}", target.name))
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+/// What `inst` needs that `target` has not.
+fn lacking(target: &Target, function: View<'_>, inst: Inst) -> Option<String> {
+    let (globals, op, block) = (function.globals(), function.op(inst), function.block_of(inst));
+    let exit = Some(function.exit(block)).filter(|_| op == Op::Exit);
+    let switch = match exit {
+        Some(Exit::Construct(construct)) if function.kind(construct) == ConstructKind::Switch => {
+            globals.shape(function.ty(function.condition(construct)))
+        }
+        _ => None,
+    };
+    let features: [(Feature, &str, &dyn Fn() -> bool); 8] = [
+        (Feature::Matrices, "matrices", &|| Matrices.wants(function, inst)),
+        (Feature::Aggregates, "structs or arrays as values", &|| Aggregates.wants(function, inst)),
+        (Feature::Int64, "64-bit integers", &|| {
+            Int64.wants(function, inst) || switch.is_some_and(|(scalar, _)| scalar.bits() == 64)
+        }),
+        (Feature::Switches, "switches", &|| switch.is_some()),
+        (Feature::Continues, "continues", &|| matches!(exit, Some(Exit::Continue(_)))),
+        (Feature::EarlyReturns, "early returns", &|| {
+            exit.is_some() && is_early_return(&function, block)
+        }),
+        (Feature::Calls, "calls", &|| op == Op::FunctionCall),
+        (Feature::SpecConstants, "specialization constants", &|| {
+            function.operands(inst).iter().any(|&value| is_specialized(globals, value))
+        }),
+    ];
+    if let Some((_, what, _)) =
+        features.iter().find(|(feature, _, uses)| !target.has(*feature) && uses())
+    {
+        return Some((*what).into());
+    }
+    let is_moot = || is_cooperative(function, inst) && expandable_ops().any(|other| other == op);
+    if !target.has_op(op) && !is_moot() {
+        return Some(globals.info(op).name().into());
+    }
+    if target.vectors().wants(function, inst) {
+        return Some("vectors as wide as this".into());
+    }
+    let lacks = |ty: Type| {
+        let (scalar, _) = globals.shape(ty)?;
+        let same =
+            |other: &&Scalar| (other.class(), other.bits()) == (scalar.class(), scalar.bits());
+        target.lacking_types.iter().find(same)?;
+        Some(format!("{}-bit {:?} values", scalar.bits(), scalar.class()).to_lowercase())
+    };
+    types_at(function, inst).find_map(lacks)
+}
+
+fn is_specialized(globals: &Globals, value: Value) -> bool {
+    value
+        .as_global()
+        .is_some_and(|g| globals.info(globals.op(g)).name().starts_with("SpecConstant"))
+}

@@ -1,0 +1,56 @@
+//! The lowerings that backends ask for.
+//!
+//! Describe what your backend can take as a [`Target`], and [`lower`] leaves nothing else. To
+//! choose the order yourself, take the lowerings one by one from [`passes`]. Lowered code is still
+//! tepui's IR: it verifies, prints and parses, and runs in the interpreter with [`LoweredOps`].
+//!
+//! ```
+//! use tepui_lower::{Target, lower};
+//!
+//! let mut module = tepui_ir::text::parse(
+//!     "tir 1
+//!      fn @norm(%x: f32, %y: f32) -> f32 {
+//!        %v: vec2<f32> = CompositeConstruct %x, %y
+//!        %length: f32 = Length %v
+//!        return %length
+//!      }",
+//! )?;
+//! let target = Target::scalar();
+//! assert!(target.check(&module).is_err());
+//! lower(&mut module, &target)?;
+//! assert!(!tepui_ir::text::print(&module).contains("vec2"));
+//! # Ok::<(), tepui_ir::Error>(())
+//! ```
+
+mod aggregates;
+mod beside;
+mod calc;
+mod capabilities;
+mod check;
+mod compound;
+mod control;
+mod indexing;
+mod int64;
+mod matrices;
+mod memory;
+mod order;
+mod parts;
+pub mod passes;
+mod sweep;
+mod target;
+mod vectors;
+
+use tepui_ir::{Error, Module};
+
+pub use compound::{compound_ops, expandable_ops};
+pub use memory::{BytePointer, Footprint, LoweredOps, Space, measured_buffer};
+pub use target::{Feature, Target};
+
+/// Lowers and optimizes `module`, which must be valid, until it holds only what `target` has.
+///
+/// # Errors
+/// If something is left that the target lacks. The message names the op and its source line, and
+/// the module is then partly lowered.
+pub fn lower(module: &mut Module, target: &Target) -> Result<(), Error> {
+    target.pipeline().run(module).map(drop)
+}

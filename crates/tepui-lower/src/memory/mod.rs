@@ -1,0 +1,219 @@
+//! Accesses to memory by byte offsets.
+//!
+//! ```text
+//! p = AccessChain buffer, 1, i, 2          p = tepui.offset buffer, i * 16 + 24
+//! x = Load p                        =>     x = Load p
+//! ```
+//!
+//! Loads, stores and atomics stay what they are, with their scopes and masks, and move only
+//! scalars and vectors. `docs/lowering.md` tells what memory looks like afterwards.
+
+mod accesses;
+mod layout;
+mod pointer;
+mod pools;
+
+use rustc_hash::FxHashSet;
+use tepui_ir::spv::{Decoration, StorageClass};
+use tepui_ir::{Error, Globals, Inst, Module, Op, Props, Scalar, Type, TypeKind, Value, View};
+use tepui_pass::{Context, Pass};
+
+use crate::parts::accessed_type;
+use crate::sweep::all_insts;
+use accesses::Accesses;
+use layout::{Layouts, is_block};
+use pointer::Ops;
+use pools::Pools;
+
+pub(crate) use layout::scalar_size;
+pub use pointer::{BytePointer, LoweredOps, measured_buffer};
+
+/// A kind of memory that can be reached by byte offsets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Space {
+    /// Uniform and storage buffers, and shader records.
+    Buffers,
+    /// What device addresses point at.
+    Device,
+    /// Push constants.
+    PushConstants,
+    /// The variables of a workgroup.
+    Shared,
+    /// Private and local variables.
+    Scratch,
+}
+
+impl Space {
+    /// Every space.
+    pub const ALL: &[Self] =
+        &[Self::Buffers, Self::Device, Self::PushConstants, Self::Shared, Self::Scratch];
+
+    /// The space of `class`. Stage inputs and outputs, payloads and handles have none.
+    pub fn of(class: StorageClass) -> Option<Self> {
+        Some(match class {
+            StorageClass::Uniform
+            | StorageClass::StorageBuffer
+            | StorageClass::ShaderRecordBufferKHR => Self::Buffers,
+            StorageClass::PhysicalStorageBuffer => Self::Device,
+            StorageClass::PushConstant => Self::PushConstants,
+            StorageClass::Workgroup => Self::Shared,
+            StorageClass::Private | StorageClass::Function => Self::Scratch,
+            _ => return None,
+        })
+    }
+}
+
+/// How many bytes a module whose memory has been lowered needs, besides its buffers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Footprint {
+    /// For each workgroup.
+    pub shared: u64,
+    /// For each invocation: the private variable, and the local one of each function.
+    pub scratch: u64,
+    /// Once, for the tables that no code writes.
+    pub constants: u64,
+}
+
+impl Footprint {
+    /// The sizes of the variables that [`BytePointer`]s in `module` start from.
+    ///
+    /// # Errors
+    /// If one depends on a specialization constant.
+    pub fn of(module: &Module) -> Result<Self, Error> {
+        let (mut footprint, globals, mut seen) =
+            (Self::default(), module.globals(), FxHashSet::default());
+        for function in module.funcs().map(|func| module.view(func)) {
+            for inst in all_insts(function) {
+                let Some(BytePointer { base, .. }) = BytePointer::of(function, inst) else {
+                    continue;
+                };
+                let (def, owner) = (function.def(base), base.as_inst().map(|_| function.func()));
+                if def.op != Op::Variable || !seen.insert((owner, base)) {
+                    continue;
+                }
+                let is_constant = base
+                    .as_global()
+                    .is_some_and(|g| globals.decoration(g, Decoration::NonWritable).is_some());
+                let total = match globals.storage_class(def.ty).and_then(Space::of) {
+                    Some(Space::Shared) => &mut footprint.shared,
+                    Some(Space::Scratch) if is_constant => &mut footprint.constants,
+                    Some(Space::Scratch) => &mut footprint.scratch,
+                    _ => continue,
+                };
+                let words = globals.pointee(def.ty).and_then(|ty| globals.member_count(ty));
+                let cause = "the size of its memory depends on a specialization constant";
+                *total += 4 * u64::from(words.ok_or_else(|| function.error(inst, cause))?);
+            }
+        }
+        Ok(footprint)
+    }
+}
+
+pub(crate) struct ByteOffsets(pub(crate) Vec<Space>);
+
+impl ByteOffsets {
+    /// Whether `inst` reaches one of the spaces by types and indices. Variables of handles and of
+    /// cooperative matrices have no bytes, and untyped pointers stay as they are.
+    pub(crate) fn wants(&self, function: View<'_>, inst: Inst) -> bool {
+        let (globals, def) = (function.globals(), function.def(inst));
+        let Some(&pointer) = def.operands.first() else { return false };
+        let space = globals.storage_class(function.ty(pointer)).and_then(Space::of);
+        if !space.is_some_and(|space| self.0.contains(&space)) {
+            return false;
+        }
+        let is_plain =
+            |ty| is_leaf(globals, ty) && globals.shape(ty).is_none_or(|s| s.0 != Scalar::Bool);
+        let is_typed = def.op == Op::ArrayLength
+            || accesses_memory(function, inst)
+                && !(is_lowered(function, pointer)
+                    && accessed_type(function, inst).is_none_or(is_plain));
+        let root = globals.pointee(function.ty(function.root(pointer)));
+        is_typed && root.is_some_and(|ty| space != Some(Space::Scratch) || has_bytes(globals, ty))
+    }
+}
+
+impl Pass for ByteOffsets {
+    fn name(&self) -> &str {
+        "lower-memory"
+    }
+
+    fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
+        let has_work = |function| all_insts(function).any(|inst| self.wants(function, inst));
+        if !module.funcs().any(|func| has_work(module.view(func))) {
+            return Ok(());
+        }
+        let globals = module.globals_mut();
+        let is_shared_explicit = globals.iter().map(|global| globals.ty(global)).any(|ty| {
+            globals.storage_class(ty) == Some(StorageClass::Workgroup)
+                && globals.pointee(ty).is_some_and(|ty| is_block(globals, ty))
+        });
+        let (ops, layouts, spaces) = (Ops::declare(globals)?, &Layouts::new(globals), &self.0);
+        let (global, functions) = Pools::gather(module, layouts, spaces)?;
+        for (func, local) in functions {
+            module.globals_mut().set_summary(func, None);
+            let accesses =
+                Accesses { spaces, layouts, ops, homes: [&local, &global], is_shared_explicit };
+            accesses.lower(&mut module.edit(func))?;
+        }
+        Ok(())
+    }
+}
+
+fn is_chain(op: Op) -> bool {
+    matches!(
+        op,
+        Op::AccessChain
+            | Op::InBoundsAccessChain
+            | Op::PtrAccessChain
+            | Op::InBoundsPtrAccessChain
+            | Op::CopyObject
+    )
+}
+
+/// Whether `inst` reads or writes where its first operand points.
+fn accesses_memory(function: View<'_>, inst: Inst) -> bool {
+    let info = function.globals().info(function.op(inst));
+    info.props().intersects(Props::READS | Props::WRITES)
+        && !info.props().contains(Props::MAY_TERMINATE)
+}
+
+/// Whether an access through `pointer` needs no layout.
+fn is_lowered(function: View<'_>, pointer: Value) -> bool {
+    let def = function.def(pointer);
+    BytePointer::of(function, pointer).is_some()
+        || function.globals().is_data(def.ty) && !is_chain(def.op)
+}
+
+/// Whether one access moves a `ty`.
+fn is_leaf(globals: &Globals, ty: Type) -> bool {
+    matches!(globals.kind(ty), TypeKind::Vector { .. }) || scalar_size(globals, ty).is_some()
+}
+
+/// Whether `ty` is made of numbers, Booleans and device addresses alone.
+fn has_bytes(globals: &Globals, ty: Type) -> bool {
+    let (mut work, mut seen) = (vec![ty], FxHashSet::default());
+    while let Some(ty) = work.pop() {
+        let parts = match globals.kind(ty) {
+            TypeKind::Struct { count } => count,
+            TypeKind::Array { .. } | TypeKind::Matrix { .. } => 1,
+            _ if is_leaf(globals, ty) => 0,
+            _ => return false,
+        };
+        work.extend(
+            (0..parts).filter_map(|at| globals.member(ty, at)).filter(|&ty| seen.insert(ty)),
+        );
+    }
+    true
+}
+
+/// Whether a `pointer` is to an array of buffers, which are not one after another in memory.
+fn is_buffer_array(globals: &Globals, pointer: Type) -> bool {
+    let element = globals.pointee(pointer).and_then(|ty| match globals.kind(ty) {
+        TypeKind::Array { element, .. } | TypeKind::RuntimeArray { element } => Some(element),
+        _ => None,
+    });
+    globals.storage_class(pointer).and_then(Space::of) == Some(Space::Buffers)
+        && element.is_some_and(|ty| is_block(globals, ty))
+}

@@ -1,0 +1,117 @@
+//! The order of lowerings and optimizations for a target.
+//!
+//! The optimizer goes first, while code is at its smallest and variables have types. After that,
+//! only passes that cannot undo a lowering run, and the last word is always a lowering's.
+
+use tepui_ir::{Error, Module, Op, OpDecl};
+use tepui_opt::{InlineMode, Level, Options};
+use tepui_pass::{Context, Pass, Pipeline};
+
+use crate::beside::Beside;
+use crate::capabilities::Capabilities;
+use crate::check::Check;
+use crate::compound::Compound;
+use crate::control::Switches;
+use crate::int64::Int64;
+use crate::sweep::Sweep;
+use crate::vectors::Vectors;
+use crate::{Feature, Target, passes};
+
+impl Target {
+    pub(crate) fn vectors(&self) -> Vectors {
+        let int64_width = if self.has(Feature::Int64) { self.width } else { 1 };
+        Vectors { width: self.width, int64_width }
+    }
+
+    /// Those of `lowerings` whose features the target lacks.
+    fn needed<const N: usize>(&self, lowerings: [(Feature, Pipeline); N]) -> Pipeline {
+        let needed = lowerings.iter().filter(|(feature, _)| !self.has(*feature));
+        needed.fold(Pipeline::new(), |all, (_, lowering)| all.then(lowering))
+    }
+
+    fn optimizer_options(&self) -> Options {
+        let mut options = self.options.clone();
+        options.globals.freeze_spec_constants |= !self.has(Feature::SpecConstants);
+        if !self.has(Feature::Calls) {
+            options.inline.mode = InlineMode::All;
+        }
+        self.lacking_ops.iter().for_each(|&op| options.values.forbid(op));
+        options
+    }
+}
+
+pub(crate) fn pipeline(target: &Target) -> Pipeline {
+    let mut options = target.optimizer_options();
+    let optimizes = options.level != Level::None;
+    let mut start = Pipeline::new()
+        .pass(Declare(target.intrinsics.clone()))
+        .then(&tepui_opt::pipeline(&options));
+    if !optimizes {
+        start = start.then(&sequence(&["inline", "private-to-local"], &options));
+    }
+
+    // These would put together again what has just been taken apart.
+    if target.width < 4 {
+        options.values.forbid(Op::VectorShuffle);
+        options.values.forbid(Op::CompositeInsert);
+    }
+    let promote = sequence(&["split-vars", "vars-to-ssa"], &options);
+    let tidy =
+        Pipeline::new().repeat(&sequence(&["simplify", "dead-cf", "remove-phis", "dce"], &options));
+    let optional = |names: &[&str]| sequence(if optimizes { names } else { &[] }, &options);
+
+    let composites = target.needed([
+        (Feature::Aggregates, passes::aggregates()),
+        (Feature::Matrices, passes::matrices()),
+    ]);
+    let values = (composites.clone())
+        .each_function(Sweep(Compound::new(|op| !target.has_op(op))))
+        .each_function(Sweep(target.vectors()))
+        .then(&target.needed([(Feature::Int64, Pipeline::new().each_function(Sweep(Int64)))]));
+    let values = Pipeline::new().repeat(&values);
+    let control = target.needed([
+        (Feature::Switches, passes::switches()),
+        (Feature::Int64, Pipeline::new().each_function(Switches(64))),
+        (Feature::Continues, passes::continues()),
+        (Feature::EarlyReturns, passes::returns()),
+    ]);
+
+    (start.then(&target.early).then(&promote))
+        .repeat(&composites)
+        .then(&passes::indexing(target.select_limit))
+        .then(&promote)
+        .then(&tidy)
+        .then(&values)
+        .then(&optional(&["simplify", "forward-stores", "dead-stores"]))
+        .then(&passes::byte_offsets(&target.spaces))
+        .then(&values)
+        .then(&tidy)
+        .then(&optional(&["licm"]))
+        .then(&target.late)
+        .then(&control)
+        .then(&values)
+        .then(&sequence(&["remove-phis", "simplify"], &options))
+        .then(&values)
+        .then(&sequence(&["dce"], &options))
+        .each_function(Beside(target.vectors()))
+        .pass(Capabilities)
+        .then(&sequence(&["dead-globals"], &options))
+        .pass(Check(target.clone()))
+}
+
+fn sequence(names: &[&str], options: &Options) -> Pipeline {
+    let pass = |name: &&str| tepui_opt::pass(name, options).expect("the optimizer has this pass");
+    names.iter().map(pass).fold(Pipeline::new(), |all, pass| all.then(&pass))
+}
+
+struct Declare(Vec<OpDecl>);
+
+impl Pass for Declare {
+    fn name(&self) -> &str {
+        "declare-intrinsics"
+    }
+
+    fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
+        self.0.iter().try_for_each(|decl| module.globals_mut().declare_op(decl.clone()).map(drop))
+    }
+}

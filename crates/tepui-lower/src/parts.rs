@@ -1,0 +1,253 @@
+//! Taking values and memory accesses apart, and telling which ops keep their operands whole.
+
+use std::ops::Range;
+
+use tepui_ir::spv::MemoryAccess;
+use tepui_ir::{Builder, Def, Flags, Globals, Inst, Op, Props, Scalar, Type, TypeKind, TypeRule};
+use tepui_ir::{Value, View};
+
+use crate::memory::{BytePointer, scalar_size};
+use crate::sweep::{Attempt, Old, Short};
+
+/// The most operands that SPIR-V lets an instruction have, give or take.
+const MAX_MEMBERS: u32 = 65_000;
+
+pub(crate) fn unsigned(bits: u32) -> Scalar {
+    Scalar::Int { bits: bits as u8, signed: false }
+}
+
+/// The number of components of a vector, and 1 for any other type.
+pub(crate) fn width(globals: &Globals, ty: Type) -> u32 {
+    match globals.kind(ty) {
+        TypeKind::Vector { count, .. } => count,
+        _ => 1,
+    }
+}
+
+/// A type with as many components as `like`, each a `scalar`.
+pub(crate) fn shaped(b: &mut Builder<'_>, scalar: Scalar, like: Type) -> Type {
+    let (count, element) = (width(b.globals(), like), b.globals_mut().scalar_type(scalar));
+    b.globals_mut().vector_type(element, count)
+}
+
+/// The scalar that `value` is made of.
+pub(crate) fn scalar_of(b: &Builder<'_>, value: Value) -> Attempt<Scalar> {
+    Ok(b.globals().shape(b.ty(value)).ok_or("it cannot be lowered for this type")?.0)
+}
+
+/// The bits of `value` as a `ty`.
+pub(crate) fn cast(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
+    if b.ty(value) == ty { value } else { b.emit(Op::Bitcast, ty, &[value]) }
+}
+
+/// The bits of each component of `value` as a `scalar`.
+pub(crate) fn cast_each(b: &mut Builder<'_>, value: Value, scalar: Scalar) -> Value {
+    let ty = shaped(b, scalar, b.ty(value));
+    cast(b, value, ty)
+}
+
+/// The integer `value` cut or extended to `bits` by `op`, which is `UConvert` or `SConvert`.
+pub(crate) fn resize(b: &mut Builder<'_>, op: Op, value: Value, bits: u32) -> Value {
+    let ty = shaped(b, unsigned(bits), b.ty(value));
+    let is_same = b.globals().shape(b.ty(value)).is_some_and(|shape| shape.0.bits() == bits);
+    if is_same { cast(b, value, ty) } else { b.emit(op, ty, &[value]) }
+}
+
+/// A vector of `components`, or the only one.
+pub(crate) fn vector(b: &mut Builder<'_>, components: &[Value]) -> Value {
+    let element = b.ty(components[0]);
+    match b.globals_mut().vector_type(element, components.len() as u32) {
+        ty if ty == element => components[0],
+        ty => b.construct(ty, components),
+    }
+}
+
+/// `scalar` in as many components as `like` has.
+pub(crate) fn splat(b: &mut Builder<'_>, scalar: Value, like: Type) -> Value {
+    vector(b, &Short::from_elem(scalar, width(b.globals(), like) as usize))
+}
+
+/// Whether the members of `value` can be had without an instruction.
+pub(crate) fn is_assembled(function: View<'_>, value: Value) -> bool {
+    match function.def(value).op {
+        Op::CompositeConstruct | Op::SpecConstantComposite => true,
+        _ => function.globals().is_constant(value) || function.globals().is_undef(value),
+    }
+}
+
+pub(crate) fn member_count(globals: &Globals, ty: Type) -> Attempt<u32> {
+    match globals.member_count(ty) {
+        Some(count @ ..=MAX_MEMBERS) => Ok(count),
+        Some(count) => {
+            Err(format!("an array of {count} elements is too long to take apart").into())
+        }
+        None => Err("an array cannot be taken apart until its length is specialized".into()),
+    }
+}
+
+/// The member, element, column or component of `whole` at `index`.
+pub(crate) fn member(b: &mut Builder<'_>, whole: Value, index: u32) -> Value {
+    if let Some(constant) = b.globals_mut().constant_member(whole, index) {
+        return constant;
+    }
+    let def = b.def(whole);
+    match (def.op, b.globals().kind(def.ty)) {
+        (Op::CompositeConstruct, TypeKind::Vector { .. }) => slice(b, whole, index..index + 1),
+        (Op::CompositeConstruct, _) => def.operands[index as usize],
+        // Only a device address has no null constant.
+        (Op::ConstantNull, _) if let Some(pointer) = b.globals().member(def.ty, index) => {
+            let zero = b.u32(0);
+            let halves = vector(b, &[zero, zero]);
+            cast(b, halves, pointer)
+        }
+        _ => b.extract(whole, &[index]),
+    }
+}
+
+/// All members of `whole`; for a scalar, itself.
+pub(crate) fn members(b: &mut Builder<'_>, whole: Value) -> Attempt<Short<Value>> {
+    if let TypeKind::Scalar(_) = b.globals().kind(b.ty(whole)) {
+        return Ok(Short::from_slice(&[whole]));
+    }
+    Ok((0..member_count(b.globals(), b.ty(whole))?).map(|index| member(b, whole, index)).collect())
+}
+
+/// Some components of the vector `whole`. A scalar stands for itself in all.
+pub(crate) fn slice(b: &mut Builder<'_>, mut whole: Value, mut range: Range<u32>) -> Value {
+    // Each step leads to fewer components.
+    while b.def(whole).op == Op::CompositeConstruct {
+        let mut start = 0;
+        let holder = b.def(whole).operands.iter().find_map(|&part| {
+            let from = start;
+            start += width(b.globals(), b.ty(part));
+            (from <= range.start && range.end <= start).then_some((part, from))
+        });
+        let Some((part, from)) = holder.filter(|&(part, _)| part != whole) else { break };
+        (whole, range) = (part, range.start - from..range.end - from);
+    }
+    match (width(b.globals(), b.ty(whole)), range.len()) {
+        (all, wanted) if all == 1 || all as usize == wanted => whole,
+        (_, 1) if whole.as_inst().is_some() => b.extract(whole, &[range.start]),
+        _ => {
+            let components: Short<Value> = range.map(|index| member(b, whole, index)).collect();
+            vector(b, &components)
+        }
+    }
+}
+
+/// The type that a load, a store or a copy moves, unless a pointer is untyped.
+pub(crate) fn accessed_type(function: View<'_>, inst: Inst) -> Option<Type> {
+    let pointee = |&pointer: &Value| function.globals().pointee(function.ty(pointer));
+    match (function.op(inst), function.operands(inst)) {
+        (Op::Load | Op::Store, [pointer, ..]) => pointee(pointer),
+        (Op::CopyMemory, [to, from, ..]) => pointee(to).and(pointee(from)),
+        _ => None,
+    }
+}
+
+/// Replaces a load or a store of a `ty` with one for each member, and a copy with a load and a
+/// store.
+pub(crate) fn split_access(b: &mut Builder<'_>, old: &Old) -> Attempt<Option<Value>> {
+    if old.op == Op::CopyMemory {
+        split_copy(b, old);
+        return Ok(None);
+    }
+    let ty = if old.op == Op::Load { old.ty } else { b.ty(old.operands[1]) };
+    let mut results = Short::new();
+    for index in 0..member_count(b.globals(), ty)? {
+        let part = b.globals().member(ty, index).expect("the index is in range");
+        let mut operands = old.operands.clone();
+        operands[0] = member_pointer(b, old.operands[0], index, part);
+        if old.op == Op::Store {
+            operands[1] = member(b, old.operands[1], index);
+        }
+        results.push(narrower_access(b, old, part, &operands));
+    }
+    Ok((old.op == Op::Load).then(|| b.construct(ty, &results)))
+}
+
+/// The load or store `old` on `operands`, which reach a `part` of what it did.
+pub(crate) fn narrower_access(
+    b: &mut Builder<'_>,
+    old: &Old,
+    part: Type,
+    operands: &[Value],
+) -> Value {
+    let mut literals = old.literals.clone();
+    let mut levels = std::iter::successors(Some(part), |&ty| b.globals().member(ty, 0));
+    if let [mask, alignment, ..] = &mut *literals
+        && *mask & MemoryAccess::Aligned.0 != 0
+        && let Some(size) = levels.find_map(|ty| scalar_size(b.globals(), ty))
+        && !matches!(b.globals().kind(part), TypeKind::Struct { .. } | TypeKind::Array { .. })
+    {
+        *alignment = size.min(*alignment);
+    }
+    let ty = if old.op == Op::Load { part } else { Type::VOID };
+    Old { literals, operands: Short::new(), ..*old }.again(b, ty, operands)
+}
+
+fn member_pointer(b: &mut Builder<'_>, pointer: Value, index: u32, part: Type) -> Value {
+    let size = scalar_size(b.globals(), part);
+    if let Some((bytes, size)) = BytePointer::of(b.view(), pointer).zip(size) {
+        return bytes.moved(b, index * size, part);
+    }
+    let index = b.u32(index);
+    let part = b.access(pointer, &[index]);
+    if let Some((whole, part)) = pointer.as_inst().zip(part.as_inst()) {
+        let flags = b.flags(part) | b.flags(whole) & Flags::NON_UNIFORM;
+        b.set_flags(part, flags);
+    }
+    part
+}
+
+fn split_copy(b: &mut Builder<'_>, old: &Old) {
+    let (available, visible) =
+        (MemoryAccess::MakePointerAvailable.0, MemoryAccess::MakePointerVisible.0);
+    // One mask holds for both pointers. Of two, the first is the target's.
+    let is_aligned = old.literals.first().is_some_and(|mask| mask & MemoryAccess::Aligned.0 != 0);
+    let (first, second) =
+        old.literals.split_at(old.literals.len().min(1 + usize::from(is_aligned)));
+    let (to, from, scopes) = (old.operands[0], old.operands[1], &old.operands[2..]);
+    let ty = b.globals().pointee(b.ty(from)).expect("the pointers are typed");
+    let mut access =
+        |op, ty, operands: &[Value], literals: &[u32], own: u32, scope: Option<&Value>| {
+            let mut literals = Short::from_slice(literals);
+            let mask = literals.first_mut().map_or(0, |mask| {
+                *mask &= !(available | visible) | own;
+                *mask
+            });
+            let operands = operands.iter().chain(scope.filter(|_| mask & own != 0));
+            b.emit_def(
+                Def::new(op, ty, &operands.copied().collect::<Short<_>>()).with_literals(&literals),
+            )
+        };
+    let source = if second.is_empty() { first } else { second };
+    let value = access(Op::Load, ty, &[from], source, visible, scopes.last());
+    access(Op::Store, Type::VOID, &[to, value], first, available, scopes.first());
+}
+
+/// Whether `inst` takes and gives values whole, whatever their types: a call, an atomic, an access
+/// through an untyped pointer, or an op on images, rays, cooperative matrices and the like.
+pub(crate) fn keeps_values_whole(function: View<'_>, inst: Inst) -> bool {
+    let (globals, op) = (function.globals(), function.op(inst));
+    let (info, is_cooperative) = (
+        globals.info(op),
+        matches!(globals.kind(function.ty(inst)), TypeKind::CooperativeMatrix { .. }),
+    );
+    match op {
+        Op::Load | Op::Store | Op::CopyMemory => accessed_type(function, inst).is_none(),
+        Op::Modf | Op::Frexp => false,
+        _ if is_cooperative => true,
+        _ if info.props().contains(Props::LANEWISE) => false,
+        _ => {
+            info.rule() == TypeRule::Unchecked
+                || info.props().intersects(Props::EFFECT | Props::TERMINATOR | Props::ADDRESS)
+        }
+    }
+}
+
+/// The types of the result and the operands of `inst`.
+pub(crate) fn types_at(function: View<'_>, inst: Inst) -> impl Iterator<Item = Type> + '_ {
+    let def = function.def(inst);
+    std::iter::once(def.ty).chain(def.operands.iter().map(move |&value| function.ty(value)))
+}

@@ -1,0 +1,73 @@
+//! Each lowering by itself, as a pipeline to run or to put into one of your own.
+//!
+//! None cleans up after itself beyond removing what it has made dead, so follow them with
+//! `simplify` and `dce`. [`crate::lower`] does that, and finds their order.
+
+use tepui_ir::Op;
+use tepui_pass::Pipeline;
+
+use crate::aggregates::Aggregates;
+use crate::capabilities::Capabilities;
+use crate::compound::Compound;
+use crate::control::{Continues, Returns, Switches};
+use crate::indexing::Indexing;
+use crate::int64::Int64;
+use crate::matrices::Matrices;
+use crate::memory::{ByteOffsets, Space};
+use crate::sweep::Sweep;
+use crate::vectors::Vectors;
+
+/// Matrices to their columns.
+pub fn matrices() -> Pipeline {
+    Pipeline::new().each_function(Sweep(Matrices))
+}
+
+/// Vectors to ones of at most `width` components, and to scalars if that is 1 or less.
+pub fn vectors(width: u32) -> Pipeline {
+    let width = width.max(1);
+    Pipeline::new().each_function(Sweep(Vectors { width, int64_width: width })).pass(Capabilities)
+}
+
+/// Structs and arrays to their members.
+pub fn aggregates() -> Pipeline {
+    Pipeline::new().each_function(Sweep(Aggregates))
+}
+
+/// Accesses to `spaces` to ones through a [`BytePointer`](crate::BytePointer).
+pub fn byte_offsets(spaces: &[Space]) -> Pipeline {
+    Pipeline::new().pass(ByteOffsets(spaces.to_vec())).pass(Capabilities)
+}
+
+/// Varying indices into local variables of at most `limit` scalars and vectors to selects.
+pub fn indexing(limit: u32) -> Pipeline {
+    Pipeline::new().each_function(Indexing(limit))
+}
+
+/// Switches to ifs.
+pub fn switches() -> Pipeline {
+    Pipeline::new().each_function(Switches(0))
+}
+
+/// Continues to ifs and breaks.
+pub fn continues() -> Pipeline {
+    Pipeline::new().each_function(Continues)
+}
+
+/// Early returns to ifs and breaks, and one return at the end.
+pub fn returns() -> Pipeline {
+    Pipeline::new().each_function(Returns)
+}
+
+/// Arithmetic on 64-bit integers to that on 32-bit ones.
+pub fn int64() -> Pipeline {
+    let split = Pipeline::new()
+        .each_function(Sweep(Vectors { width: u32::MAX, int64_width: 1 }))
+        .each_function(Sweep(Int64));
+    Pipeline::new().each_function(Switches(64)).repeat(&split).pass(Capabilities)
+}
+
+/// Those of `ops` that are [expandable](crate::expandable_ops) to others.
+pub fn ops(ops: impl IntoIterator<Item = Op>) -> Pipeline {
+    let ops: Vec<Op> = ops.into_iter().collect();
+    Pipeline::new().each_function(Sweep(Compound::new(|op| ops.contains(&op)))).pass(Capabilities)
+}

@@ -1,0 +1,216 @@
+//! The walk that lowerings of values share.
+//!
+//! A lowering rewrites one instruction at a time, as its parts and a last instruction that puts
+//! them together. Users look through that one, so it is dead in the end unless an op that stays
+//! needs the whole. What a rewrite emits is visited in its turn, so it need only take one step.
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+use tepui_ir::{Block, Builder, Def, Editor, Error, Flags, Inst, Op, Type, Value, View};
+use tepui_pass::{Context, FunctionPass};
+
+use crate::parts;
+
+pub(crate) type Short<T> = SmallVec<[T; 4]>;
+
+/// The outcome of a step that does not know where it is, and so gives only a cause.
+pub(crate) type Attempt<T> = Result<T, Cow<'static, str>>;
+
+/// How many instructions and parts a lowering may make, beyond so many for each that it finds.
+const ALLOWANCE: usize = 1 << 20;
+const ALLOWANCE_EACH: usize = 256;
+
+/// A copy of the instruction that is being rewritten.
+pub(crate) struct Old {
+    pub(crate) inst: Inst,
+    pub(crate) op: Op,
+    pub(crate) ty: Type,
+    pub(crate) operands: Short<Value>,
+    pub(crate) literals: Short<u32>,
+}
+
+impl Old {
+    pub(crate) fn of(function: View<'_>, inst: Inst) -> Self {
+        let Def { op, ty, operands, literals, .. } = function.def(inst);
+        Self { inst, op, ty, operands: operands.into(), literals: literals.into() }
+    }
+
+    /// The same op, with its flags and decorations, on other operands.
+    pub(crate) fn again(&self, b: &mut Builder<'_>, ty: Type, operands: &[Value]) -> Value {
+        let def = Def::new(self.op, ty, operands).with_literals(&self.literals);
+        let position = b.position();
+        let inst = b.insert(position, def);
+        b.copy_metadata(self.inst, inst);
+        inst.into()
+    }
+}
+
+pub(crate) trait Lowering: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    /// Whether `inst` has to go.
+    fn wants(&self, function: View<'_>, inst: Inst) -> bool;
+
+    /// Emits what replaces `old`, which is no phi, and gives its result if it has one.
+    fn rewrite(&self, b: &mut Builder<'_>, old: &Old) -> Attempt<Option<Value>>;
+
+    /// The parts that a phi carries in place of `value`.
+    fn take_apart(&self, b: &mut Builder<'_>, value: Value) -> Attempt<Short<Value>> {
+        parts::members(b, value)
+    }
+
+    /// The inverse of [`Self::take_apart`].
+    fn put_together(&self, b: &mut Builder<'_>, ty: Type, parts: &[Value]) -> Value {
+        b.construct(ty, parts)
+    }
+}
+
+/// A [`Lowering`] as a pass.
+pub(crate) struct Sweep<L>(pub(crate) L);
+
+impl<L: Lowering> FunctionPass for Sweep<L> {
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn is_idempotent(&self) -> bool {
+        true
+    }
+
+    fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
+        let (before, mut budget) = (function.revision(), Budget::new(function.view()));
+        let mut next = Some(function.entry());
+        while let Some(block) = next {
+            self.split_phis(function, block, &mut budget)?;
+            rewrite_block(function, block, &mut budget, |function, inst| {
+                if !self.0.wants(function.view(), inst) {
+                    return Ok(false);
+                }
+                let old = Old::of(function.view(), inst);
+                let result = self.0.rewrite(&mut builder(function, inst), &old)?;
+                finish(function, inst, result);
+                Ok(true)
+            })?;
+            next = function.next_block(block);
+        }
+        if function.revision() != before {
+            remove_unused(function);
+        }
+        Ok(())
+    }
+}
+
+impl<L: Lowering> Sweep<L> {
+    fn split_phis(
+        &self,
+        function: &mut Editor<'_>,
+        block: Block,
+        budget: &mut Budget,
+    ) -> Result<(), Error> {
+        let mut work: Vec<Inst> = function.phis(block).collect();
+        let mut start = function.start(block);
+        while let Some(phi) = work.pop() {
+            if !self.0.wants(function.view(), phi) {
+                continue;
+            }
+            let (ty, made) = (function.ty(phi), function.inst_bound());
+            // Parts of nothing have the right types, even if no edge leads here.
+            let undef = function.globals_mut().undef(ty);
+            let parts = self.0.take_apart(&mut function.before(start), undef);
+            let mut parts = parts.map_err(|cause| function.view().error(phi, cause))?;
+            for part in parts.iter_mut().rev() {
+                let new = function.add_open_phi(block, function.ty(*part));
+                function.copy_metadata(phi, new);
+                *part = (*work.push_mut(new)).into();
+            }
+            for edge in 0..function.preds(block).len() {
+                let end = function.terminator(function.preds(block)[edge]);
+                let whole = function.operands(phi)[edge];
+                let values = self.0.take_apart(&mut function.before(end), whole);
+                let values = values.map_err(|cause| function.view().error(phi, cause))?;
+                for (part, value) in parts.iter().filter_map(|part| part.as_inst()).zip(values) {
+                    function.set_operand(part, edge, value);
+                }
+            }
+            let cost = parts.len() * function.preds(block).len() + function.inst_bound() - made;
+            budget.spend(cost).map_err(|cause| function.view().error(phi, cause))?;
+            // A part that is split in its turn is put together before the whole is.
+            let whole = self.0.put_together(&mut function.before(start), ty, &parts);
+            while let Some(earlier) = function.prev(start).filter(|&i| function.op(i) != Op::Phi) {
+                start = earlier;
+            }
+            function.replace(phi, whole);
+        }
+        Ok(())
+    }
+}
+
+/// What is left of the growth that a lowering is allowed in one function.
+pub(crate) struct Budget(usize);
+
+impl Budget {
+    pub(crate) fn new(function: View<'_>) -> Self {
+        Self(ALLOWANCE + ALLOWANCE_EACH * function.size())
+    }
+
+    fn spend(&mut self, cost: usize) -> Attempt<()> {
+        self.0 = self.0.checked_sub(cost).ok_or("lowering it makes the function too large")?;
+        Ok(())
+    }
+}
+
+/// Hands `step` each instruction of `block` after its phis. If `step` says that it has replaced
+/// one, the walk goes on with what it put there.
+pub(crate) fn rewrite_block(
+    function: &mut Editor<'_>,
+    block: Block,
+    budget: &mut Budget,
+    mut step: impl FnMut(&mut Editor<'_>, Inst) -> Attempt<bool>,
+) -> Result<(), Error> {
+    let mut done = function.phis(block).last();
+    while let Some(inst) = done.map_or(Some(function.first(block)), |done| function.next(done)) {
+        let made = function.inst_bound();
+        let is_replaced = budget
+            .spend(function.operands(inst).len() / 16)
+            .and_then(|()| step(function, inst))
+            .map_err(|cause| function.view().error(inst, cause))?;
+        budget.0 = budget.0.saturating_sub(function.inst_bound() - made);
+        if !is_replaced {
+            done = Some(inst);
+            budget.spend(1).map_err(|cause| function.view().error(inst, cause))?;
+        }
+    }
+    Ok(())
+}
+
+/// A builder before `inst`, with those of its flags that hold for all that it is made of.
+pub(crate) fn builder<'a>(function: &'a mut Editor<'_>, inst: Inst) -> Builder<'a> {
+    let flags = function.flags(inst) & (Flags::NO_CONTRACTION | Flags::NON_UNIFORM);
+    function.before(inst).with_flags(flags)
+}
+
+/// Removes `inst` in favour of `result`, whose signedness may differ.
+pub(crate) fn finish(function: &mut Editor<'_>, inst: Inst, result: Option<Value>) {
+    if let Some(result) = result {
+        let ty = function.ty(inst);
+        let result = parts::cast(&mut builder(function, inst), result, ty);
+        function.replace_uses(inst, result);
+    }
+    function.remove(inst);
+}
+
+/// Every instruction, in order.
+pub(crate) fn all_insts(function: View<'_>) -> impl Iterator<Item = Inst> + '_ {
+    let function = function.function();
+    function.blocks().flat_map(|block| function.insts(block))
+}
+
+pub(crate) fn remove_unused(function: &mut Editor<'_>) {
+    for inst in all_insts(function.view()).collect::<Vec<Inst>>().into_iter().rev() {
+        let gives_value = function.ty(inst) != Type::VOID;
+        if gives_value && !function.is_used(inst) && function.props(inst).is_removable() {
+            function.remove(inst);
+        }
+    }
+}
