@@ -3,6 +3,7 @@
 mod analyze;
 mod failure;
 mod files;
+mod lower;
 mod opt;
 mod run;
 mod stats;
@@ -35,6 +36,10 @@ struct Cli {
 enum Command {
     /// Optimize a shader, or every .spv file under a folder
     Opt(Box<opt::Args>),
+    /// Lower a shader, or every .spv file under a folder, for a ready-made target
+    ///
+    /// Specialization constants become the values that --spec gives, or their defaults.
+    Lower(Box<lower::Args>),
     /// Print a shader as text
     Print {
         /// The shader
@@ -67,6 +72,7 @@ fn main() -> ExitCode {
 fn run(command: Command) -> Result<()> {
     match command {
         Command::Opt(args) => opt::run(&args),
+        Command::Lower(args) => lower::run(&args),
         Command::Print { input } => files::print(&tepui::ir::text::print(&files::load(&input)?)),
         Command::Verify { input } => {
             tepui::verify::verify(&files::load(&input)?).map_err(Failure::in_file(&input))

@@ -21,10 +21,10 @@ use crate::tuning::Tuning;
 pub(crate) struct Args {
     /// A shader, a folder of .spv files, or - for standard input
     #[arg(value_name = "IN")]
-    input: PathBuf,
+    pub(crate) input: PathBuf,
     /// Where the result goes, or - for standard output; it may be IN
     #[arg(short, long, value_name = "OUT")]
-    output: PathBuf,
+    pub(crate) output: PathBuf,
     /// How many files of a folder to work on at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -35,11 +35,16 @@ pub(crate) struct Args {
     #[arg(long)]
     stats: bool,
     #[command(flatten)]
-    tuning: Tuning,
+    pub(crate) tuning: Tuning,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let job = Job { args, pipeline: args.tuning.pipeline().map_err(Failure::new)? };
+    run_pipeline(args, args.tuning.pipeline().map_err(Failure::new)?, None)
+}
+
+/// The results for a folder get the `extension`, if there is one.
+pub(crate) fn run_pipeline(args: &Args, pipeline: Pipeline, extension: Option<&str>) -> Result<()> {
+    let job = Job { args, pipeline, extension };
     let mut stats = Stats::default();
     let result = match args.input.is_dir() {
         true => job.folder(&mut stats),
@@ -56,6 +61,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 struct Job<'a> {
     args: &'a Args,
     pipeline: Pipeline,
+    extension: Option<&'a str>,
 }
 
 /// What there is to say about a file that went well.
@@ -152,7 +158,8 @@ impl Job<'_> {
     }
 
     fn output_for(&self, input: &Path) -> PathBuf {
-        self.args.output.join(input.strip_prefix(&self.args.input).unwrap_or(input))
+        let output = self.args.output.join(input.strip_prefix(&self.args.input).unwrap_or(input));
+        self.extension.map_or(output.clone(), |extension| output.with_extension(extension))
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use tepui::Options;
 use tepui::interp::{self, Binding, Dispatch, FaultKind};
+use tepui::lower::LoweredOps;
 use tepui::opt::SpecValue;
 
 use crate::failure::{Failure, Result};
@@ -82,7 +83,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     if let Some(file) = &args.push_constants {
         dispatch.push_constants = files::read(file)?;
     }
-    interp::run(&module, &mut dispatch).map_err(|fault| {
+    interp::run_hosted(&module, &mut dispatch, &mut LoweredOps::default()).map_err(|fault| {
         let hint = if fault.kind() == FaultKind::OutOfFuel { "; --fuel allows more" } else { "" };
         Failure::in_file(&args.input)(format!("{fault}{hint}"))
     })?;
