@@ -30,11 +30,16 @@ fn main() -> Result<(), Box<dyn Error>> {
         let words = tepui_spirv::write(&module)?;
         fs::write(folder.join(format!("{seed}.spv")), tepui_spirv::bytes_from_words(&words))?;
         let [x, y, z] = dispatch.groups;
-        let mut flags = format!("--groups {x},{y},{z} --subgroup-size {}", dispatch.subgroup_size);
+        let mut flags =
+            format!("--entry main --groups {x},{y},{z} --subgroup-size {}", dispatch.subgroup_size);
         for (binding, bytes) in &dispatch.buffers {
             let file = format!("{seed}.{}.bin", binding.binding);
             fs::write(folder.join(&file), bytes)?;
             flags += &format!(" --buffer {binding}={file}");
+        }
+        if !dispatch.push_constants.is_empty() {
+            fs::write(folder.join(format!("{seed}.push.bin")), &dispatch.push_constants)?;
+            flags += &format!(" --push-constants {seed}.push.bin");
         }
         for (id, bits) in &dispatch.specialization {
             flags += &format!(" --spec {id}={bits}");

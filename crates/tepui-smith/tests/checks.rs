@@ -75,3 +75,13 @@ fn programs_take_every_kind_of_exit_that_compute_shaders_have() {
     ];
     assert_eq!(Vec::from_iter(exits), expected);
 }
+
+#[test]
+fn programs_are_valid_for_vulkan_before_and_after_optimization() {
+    for seed in 0..15 {
+        let mut module = Program::generate(&mut Choices::from_seed(seed)).module;
+        tepui_testing::validate(&tepui_spirv::write(&module).unwrap());
+        tepui_opt::pipeline(&Default::default()).run(&mut module).unwrap();
+        tepui_testing::validate(&tepui_spirv::write(&module).unwrap());
+    }
+}

@@ -24,7 +24,7 @@ impl Format {
             Ok(Err(_)) => return Ok(false),
             Err(panic) => return Err(self.reduce_panic(bytes, panic)),
         };
-        let actions = vec![Action::Optimize, Action::ThroughSpirv];
+        let actions = vec![Action::Interpret, Action::Optimize, Action::ThroughSpirv];
         let recipe = Recipe { actions, settings: Vec::new() };
         Trial { module, dispatch: None, recipe }.check().map(|()| true)
     }

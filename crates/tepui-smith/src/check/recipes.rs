@@ -14,6 +14,8 @@ pub(super) enum Action {
     Optimize,
     ThroughSpirv,
     ThroughText,
+    /// A short run on small buffers, which may end in any way but a panic.
+    Interpret,
 }
 
 #[derive(Clone, Default)]
@@ -34,6 +36,8 @@ pub(super) enum Setting {
     StrictFloat,
     /// Fixes the specialization constants at the values that the program is run with.
     Specialize,
+    /// Fixes the others at their defaults.
+    Freeze,
 }
 
 impl Recipe {
@@ -52,8 +56,8 @@ impl Recipe {
                     let values = dispatch.into_iter().flat_map(|run| &run.specialization);
                     let values = values.map(|(&id, &bits)| (id, SpecValue::Bits(bits)));
                     options.globals.spec_values = values.collect();
-                    options.globals.freeze_spec_constants = true;
                 }
+                Setting::Freeze => options.globals.freeze_spec_constants = true,
             }
         }
         options
@@ -67,6 +71,7 @@ impl fmt::Display for Recipe {
             Action::Optimize => "(the standard pipeline)",
             Action::ThroughSpirv => "(write and read SPIR-V)",
             Action::ThroughText => "(print and parse)",
+            Action::Interpret => "(interpret)",
         };
         write!(out, "passes: {}", self.actions.iter().map(name).collect::<Vec<_>>().join(","))?;
         self.settings.iter().try_for_each(|setting| match setting {
@@ -79,7 +84,8 @@ impl fmt::Display for Recipe {
             Setting::UnrollBudget(budget) => write!(out, " --unroll-budget {budget}"),
             Setting::UnrollFactor(factor) => write!(out, " --unroll-factor {factor}"),
             Setting::StrictFloat => write!(out, " --strict-float"),
-            Setting::Specialize => write!(out, " --spec (as below) --freeze-spec-const"),
+            Setting::Specialize => write!(out, " --spec (as below)"),
+            Setting::Freeze => write!(out, " --freeze-spec-const"),
         })
     }
 }
@@ -107,7 +113,10 @@ pub(super) fn standard(choices: &mut Choices<'_>) -> Recipe {
         _ => {}
     }
     let mut settings = settings(choices);
-    settings.extend(choices.one_in(4).then_some(Setting::Specialize));
+    if choices.one_in(4) {
+        settings.push(Setting::Specialize);
+        settings.extend(choices.one_in(2).then_some(Setting::Freeze));
+    }
     Recipe { actions, settings }
 }
 

@@ -9,6 +9,7 @@ use tepui_ir::{
 };
 
 use super::panics;
+use super::recipes::Setting;
 use super::trial::{Symptom, Trial, results};
 
 /// Bounds the time that a reduction takes, in instructions of the modules tried.
@@ -76,9 +77,13 @@ impl Reducer {
             });
         }
         for at in (0..self.trial.recipe.settings.len()).rev() {
+            // Without the values, freezing constants would change the result by itself.
             progress |= self.try_change(|trial| {
-                trial.recipe.settings.remove(at);
-                true
+                let removed = trial.recipe.settings.remove(at);
+                !matches!(
+                    (removed, trial.recipe.settings.last()),
+                    (Setting::Specialize, Some(Setting::Freeze))
+                )
             });
         }
         progress

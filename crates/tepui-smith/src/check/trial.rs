@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::ops::ControlFlow;
 
-use tepui_interp::Dispatch;
+use tepui_interp::{Binding, Dispatch};
 use tepui_ir::{Error, Module, text};
 use tepui_pass::Observer;
 use tepui_verify::{Profile, Verifier};
@@ -138,6 +138,13 @@ impl Trial {
                     watch.verify(&module).map_err(symptom(Kind::Invalid))?;
                     continue;
                 }
+                Action::Interpret => {
+                    let mut dispatch = Dispatch::default();
+                    dispatch.buffers.extend((0..4).map(|at| (Binding::new(0, at), vec![1; 256])));
+                    (dispatch.push_constants, dispatch.fuel) = (vec![1; 128], 5000);
+                    _ = tepui_interp::run(&module, &mut dispatch);
+                    continue;
+                }
                 Action::ThroughText => {
                     module = text::parse(&text::print(&module)).map_err(symptom(Kind::Refused))?;
                     watch.verify(&module).map_err(symptom(Kind::Invalid))?;
@@ -170,6 +177,10 @@ impl Trial {
                 case,
                 "// groups {groups:?}, subgroups of {subgroup_size}, constants {specialization:?}"
             );
+            if !dispatch.push_constants.is_empty() {
+                let words: Vec<u32> = words(&dispatch.push_constants).collect();
+                _ = writeln!(case, "// push constants {words:?}");
+            }
             for (binding, bytes) in buffers {
                 _ = writeln!(
                     case,
@@ -204,4 +215,39 @@ fn compare(expected: &Dispatch, found: &Dispatch) -> Result<(), Symptom> {
 
 fn words(bytes: &[u8]) -> impl Iterator<Item = u32> + '_ {
     bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::recipes::Setting;
+    use super::*;
+
+    /// Freezing a constant at its default, while the dispatch has another value, is a wrong result
+    /// that needs no fault in a pass.
+    #[test]
+    fn a_wrong_result_is_found_and_reduced() {
+        let source = "tir 1
+            @Block = TypeStruct u32, u32 #[Block, 0: Offset(0), 1: Offset(4)]
+            @out: ptr<StorageBuffer, @Block> = Variable StorageBuffer #[DescriptorSet(0), Binding(0)]
+            @n: u32 = SpecConstant 1 #[SpecId(0)]
+            entry GLCompute \"main\" @main
+            fn @main() #[mode LocalSize(1, 1, 1)] {
+              %a: ptr<StorageBuffer, u32> = AccessChain @out, 0u32
+              %b: ptr<StorageBuffer, u32> = AccessChain @out, 1u32
+              if true { Store %a, 7u32 }
+              %twice: u32 = IAdd @n, @n
+              Store %b, %twice
+              return
+            }";
+        let mut dispatch = Dispatch::default();
+        dispatch.buffers.insert(Binding::new(0, 0), vec![0; 8]);
+        dispatch.specialization.insert(0, 5);
+        let recipe = Recipe { actions: vec![Action::Optimize], settings: vec![Setting::Freeze] };
+        let trial =
+            Trial { module: text::parse(source).unwrap(), dispatch: Some(dispatch), recipe };
+        let failure = trial.check().unwrap_err();
+        let expected = "passes: specialize --freeze-spec-const: wrong result: word 1 of buffer 0:0 is 1, not 5";
+        assert_eq!(failure.summary(), expected);
+        assert_eq!(text::parse(&failure.to_string()).unwrap().size(), 3);
+    }
 }

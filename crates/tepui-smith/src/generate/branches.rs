@@ -4,6 +4,7 @@ use tepui_ir::spv::SelectionControl;
 use tepui_ir::{Construct, Exit, Labels, Op, Scalar, Value};
 
 use super::expressions::INT_TESTS;
+use super::places::Place;
 use super::scope::{Home, Var};
 use super::world::ROW;
 use super::{Rules, Smith};
@@ -59,7 +60,7 @@ impl Smith<'_, '_> {
     }
 
     /// Has `fill` write each region of an if or a switch that was just inserted.
-    fn fill_selection(
+    pub(super) fn fill_selection(
         &mut self,
         construct: Construct,
         rules: Rules,
@@ -146,7 +147,7 @@ impl Smith<'_, '_> {
             let result = if is_bound {
                 let ty = smith.b.globals_mut().array_type(smith.world.word, ROW);
                 match smith.find_place(ty, false) {
-                    Some(super::places::Place::Memory(array)) => {
+                    Some(Place::Memory(array)) => {
                         let element = smith.b.access(array, &[value]);
                         smith.b.load(element)
                     }
@@ -191,7 +192,8 @@ impl Smith<'_, '_> {
         });
     }
 
-    pub(super) fn switch(&mut self) {
+    /// A switch whose cases are yet to be filled.
+    pub(super) fn empty_switch(&mut self) -> Construct {
         let (small, ty) = (self.index_below(6), self.integer_type(1));
         let (mut selector, mut offset) = (self.convert(small, ty), 0);
         if self.choices.one_in(4) {
@@ -212,11 +214,17 @@ impl Smith<'_, '_> {
         }
         cases.retain(|case| case.is_default || !case.values.is_empty());
 
-        let (position, count) = (self.b.position(), cases.len());
+        let position = self.b.position();
         let switch = self.b.insert_switch(position, selector);
         let (first, mut cases) = (self.b.regions(switch)[0], cases.into_iter());
         self.b.set_labels(first, cases.next().expect("the default case stays"));
         cases.for_each(|labels| _ = self.b.add_case(switch, labels));
+        switch
+    }
+
+    pub(super) fn switch(&mut self) {
+        let switch = self.empty_switch();
+        let count = self.b.regions(switch).len();
         let mut falls_in = false;
         let rules = Rules { breaks_switch: Some(switch), ..self.rules };
         self.fill_selection(switch, rules, |smith, index| {

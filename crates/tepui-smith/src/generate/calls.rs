@@ -25,7 +25,7 @@ pub(super) struct Traits {
 
 pub(super) fn add_callee(module: &mut Module, world: &mut World, choices: &mut Choices<'_>) {
     let globals = module.globals_mut();
-    let mut pointee = choices.pick(&world.types);
+    let (mut pointee, count) = (choices.pick(&world.types), choices.pick(&[1, 2, 2, 3, 0, 4]));
     let param = |_| match choices.below(8) {
         0..=3 => choices.pick(&world.types),
         4 if !world.privates.is_empty() => {
@@ -39,7 +39,7 @@ pub(super) fn add_callee(module: &mut Module, world: &mut World, choices: &mut C
             globals.pointer_type(StorageClass::Function, pointee)
         }
     };
-    let params: Vec<Type> = (0..(world.callees.len() + 2) % 4).map(param).collect();
+    let params: Vec<Type> = (0..count).map(param).collect();
     let returns = if choices.one_in(4) { Type::VOID } else { choices.pick(&world.types) };
     let func = module.add_function(&params, returns);
 

@@ -9,6 +9,7 @@ mod calls;
 mod counters;
 mod expressions;
 mod floats;
+mod idioms;
 mod loops;
 mod parallel;
 mod places;
@@ -27,7 +28,7 @@ use world::World;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Program {
-    /// A valid module for Vulkan 1.2, with one compute entry point.
+    /// A valid module for Vulkan 1.2, whose entry points are for compute.
     pub module: Module,
     /// Its buffers, specialization values and group counts.
     pub dispatch: Dispatch,
@@ -41,13 +42,16 @@ impl Program {
         for _ in 0..choices.pick(&[0, 0, 0, 1, 1, 2, 3, 5]) {
             calls::add_callee(&mut module, &mut world, choices);
         }
-        let main = module.add_function(&[], Type::VOID);
-        let statements = choices.pick(&[2, 3, 4, 6, 8, 12, 16, 30]);
-        let mut smith = Smith::new(module.edit(main).into_builder(), &world, choices, statements);
-        smith.is_main = true;
-        smith.rules.is_uniform = true;
-        smith.body(true);
-        let dispatch = world.finish(&mut module, main);
+        let mut mains = Vec::new();
+        while mains.is_empty() || mains.len() < 2 && choices.one_in(12) {
+            let main = *mains.push_mut(module.add_function(&[], Type::VOID));
+            let size = choices.pick(&[2, 3, 4, 6, 8, 12, 16, 30]);
+            let mut smith = Smith::new(module.edit(main).into_builder(), &world, choices, size);
+            smith.is_main = true;
+            smith.rules.is_uniform = true;
+            smith.body(true);
+        }
+        let dispatch = world.finish(&mut module, &mains);
         Self { module, dispatch }
     }
 }

@@ -18,6 +18,9 @@ impl Smith<'_, '_> {
         let (zero, one) = (self.b.u32(0), self.b.u32(1));
         let (id, index) = self.invocation();
         self.declare_part(self.world.output, vec![one, id]);
+        if let Some(alias) = self.world.output_alias {
+            self.declare_part(alias, vec![one, id]);
+        }
         if let Some(input) = self.world.input {
             let row = self.b.u32(self.choices.below(INPUT_ROWS));
             self.declare_part(input, vec![zero, row]).is_writable = false;

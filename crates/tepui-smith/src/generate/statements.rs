@@ -30,7 +30,7 @@ impl Smith<'_, '_> {
         let may_nest = self.rules.depth < MAX_DEPTH;
         let may_loop = may_nest && self.traits.cost + 4 * self.rules.weight < MAX_COST;
         let is_in_loop = self.rules.breaks_loop.is_some();
-        match self.choices.below(32) {
+        match self.choices.below(36) {
             5..=7 => self.declaration(),
             8 | 9 => self.observation(),
             10..=13 if may_nest => self.if_statement(),
@@ -46,6 +46,10 @@ impl Smith<'_, '_> {
             29 if self.world.has_atomics => self.atomic(),
             30 if self.world.shared.is_some() => self.exchange(),
             4 | 26 | 29..=31 if self.world.has_subgroups => self.subgroup_op(),
+            32 => self.table(),
+            33 if may_nest => self.choice_of_values(),
+            34 if may_nest => self.nested_tests(),
+            35 if !self.world.spec_constants.is_empty() => self.specialized_array(),
             _ => self.assignment(),
         }
     }

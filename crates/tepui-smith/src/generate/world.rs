@@ -23,7 +23,9 @@ pub(super) struct World {
     pub(super) types: Vec<Type>,
     /// `{ tallies: row, rows: [row] }`. All invocations share the tallies, and each has a row.
     pub(super) output: Value,
-    /// `{ rows: [row; INPUT_ROWS] }`
+    /// Another variable for the same buffer.
+    pub(super) output_alias: Option<Value>,
+    /// `{ rows: [row; INPUT_ROWS] }`, in a buffer or in push constants.
     pub(super) input: Option<Value>,
     /// A row for each invocation of the workgroup.
     pub(super) shared: Option<Value>,
@@ -69,19 +71,25 @@ impl World {
         let (word, bool) = (globals.scalar_type(Scalar::U32), globals.scalar_type(Scalar::Bool));
         let row = laid_out_array(globals, word, Some(ROW), 4);
         let rows = laid_out_array(globals, row, None, 4 * ROW);
-        let output = buffer(globals, 0, &[row, rows]);
+        let output_block = block(globals, &[row, rows]);
+        let outputs = output_buffers(globals, choices, output_block);
         let mut rng = fastrand::Rng::with_seed(choices.word().into());
         let all_rows = 1 + local_size * dispatch.groups[0];
         dispatch.buffers.insert(Binding::new(0, 0), contents(&mut rng, all_rows));
         let input = choices.one_in(2).then(|| {
             let rows = laid_out_array(globals, row, Some(INPUT_ROWS), 4 * ROW);
-            let input = buffer(globals, 1, &[rows]);
+            let (block, bytes) = (block(globals, &[rows]), contents(&mut rng, INPUT_ROWS));
+            if choices.one_in(3) {
+                dispatch.push_constants = bytes;
+                return globals.variable(StorageClass::PushConstant, block, None).into();
+            }
+            let input = buffer(globals, 1, block);
             for decoration in [Decoration::NonWritable, Decoration::Restrict] {
                 if choices.one_in(2) {
                     globals.decorate(input, decoration, &[]);
                 }
             }
-            dispatch.buffers.insert(Binding::new(0, 1), contents(&mut rng, INPUT_ROWS));
+            dispatch.buffers.insert(Binding::new(0, 1), bytes);
             input.into()
         });
         let shared = choices.one_in(if is_parallel { 2 } else { 8 }).then(|| {
@@ -104,7 +112,8 @@ impl World {
             word,
             bool,
             types,
-            output: output.into(),
+            output: outputs[0],
+            output_alias: outputs.get(1).copied(),
             input,
             shared,
             privates,
@@ -120,22 +129,43 @@ impl World {
         }
     }
 
-    /// Makes `main` the entry point.
-    pub(super) fn finish(self, module: &mut Module, main: Func) -> Dispatch {
-        let name = module.view(main).global();
-        let globals = module.globals_mut();
-        let mode = AnnotationKind::Mode(ExecutionMode::LocalSize);
-        globals.annotate(name, Annotation::new(mode, &[self.local_size, 1, 1]));
-        globals.set_name(name, "main");
-        let is_listed = |&global: &Global| {
-            let is_input = globals.storage_class(globals.ty(global)) == Some(StorageClass::Input);
-            globals.op(global) == Op::Variable && (self.is_modern || is_input)
-        };
-        let mut entry = EntryPoint::new(ExecutionModel::GLCompute, "main", main);
-        entry.interface = globals.iter().filter(is_listed).collect();
-        module.entry_points_mut().push(entry);
+    /// Makes entry points of `mains`, of which the first is the one to run.
+    pub(super) fn finish(mut self, module: &mut Module, mains: &[Func]) -> Dispatch {
+        for (&main, name) in mains.iter().zip(["main", "other"]) {
+            let function = module.view(main).global();
+            let globals = module.globals_mut();
+            let mode = AnnotationKind::Mode(ExecutionMode::LocalSize);
+            globals.annotate(function, Annotation::new(mode, &[self.local_size, 1, 1]));
+            globals.set_name(function, name);
+            let is_listed = |&global: &Global| {
+                let class = globals.storage_class(globals.ty(global));
+                globals.op(global) == Op::Variable
+                    && (self.is_modern || class == Some(StorageClass::Input))
+            };
+            let mut entry = EntryPoint::new(ExecutionModel::GLCompute, name, main);
+            entry.interface = globals.iter().filter(is_listed).collect();
+            module.entry_points_mut().push(entry);
+        }
+        self.dispatch.entry_point = Some("main".to_owned());
         self.dispatch
     }
+}
+
+/// One or two variables for the output buffer.
+fn output_buffers(globals: &mut Globals, choices: &mut Choices<'_>, block: Type) -> Vec<Value> {
+    let (count, decoration) = match choices.below(12) {
+        7 | 8 => (2, Some(Decoration::Aliased)),
+        9 => (1, Some(Decoration::Restrict)),
+        10 => (1, Some(Decoration::Coherent)),
+        11 => (1, Some(Decoration::Volatile)),
+        _ => (1, None),
+    };
+    let variable = |_| {
+        let variable = buffer(globals, 0, block);
+        decoration.inspect(|&decoration| globals.decorate(variable, decoration, &[]));
+        variable.into()
+    };
+    (0..count).map(variable).collect()
 }
 
 fn choose_types(module: &mut Module, choices: &mut Choices<'_>, has_floats: bool) -> Vec<Type> {
@@ -178,8 +208,8 @@ fn laid_out_array(globals: &mut Globals, element: Type, length: Option<u32>, str
     globals.as_type(array.into()).expect("an array is a type")
 }
 
-/// A storage buffer whose members start a row apart.
-fn buffer(globals: &mut Globals, binding: u32, members: &[Type]) -> Global {
+/// A block whose members start a row apart.
+fn block(globals: &mut Globals, members: &[Type]) -> Type {
     let block = globals.struct_type(members);
     globals.decorate(block.global(), Decoration::Block, &[]);
     for member in 0..members.len() as u32 {
@@ -187,6 +217,10 @@ fn buffer(globals: &mut Globals, binding: u32, members: &[Type]) -> Global {
         let offset = Annotation::decoration(Decoration::Offset, &offset).of_member(Some(member));
         globals.annotate(block.global(), offset);
     }
+    block
+}
+
+fn buffer(globals: &mut Globals, binding: u32, block: Type) -> Global {
     let variable = globals.variable(StorageClass::StorageBuffer, block, None);
     globals.decorate(variable, Decoration::DescriptorSet, &[0]);
     globals.decorate(variable, Decoration::Binding, &[binding]);
