@@ -42,3 +42,18 @@ pub(super) fn wide_switch(n: u32) -> Module {
         }
     })
 }
+
+/// `n` ifs whose conditions are constant, each only once the one before is known.
+pub(super) fn decided_ifs(n: u32) -> Module {
+    Program::new().main(|f, x| {
+        let count = f.local(0);
+        for i in 0..n {
+            f.open_if(less(count, n));
+            f.set(count, count + 1);
+            f.set(x, stir(x, i));
+            f.second_region();
+            f.set(count, x);
+            f.close();
+        }
+    })
+}

@@ -74,6 +74,7 @@ pub const FAMILIES: &[Family] = &[
     family("phi-web", Growth::Loops, 100, loops::phi_web),
     family("if-nest", Growth::Branches, 100, control::if_nest),
     family("if-sequence", Growth::Branches, 500, control::if_sequence),
+    family("decided-ifs", Growth::Branches, 200, control::decided_ifs),
     family("switch-wide", Growth::Branches, 300, control::wide_switch),
     family("many-variables", Growth::Data, 500, data::many_variables),
     family("straight-line", Growth::Data, 2000, data::straight_line),
