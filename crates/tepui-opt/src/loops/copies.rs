@@ -88,6 +88,8 @@ impl Trips {
         // A test that is sure to pass is left out of the copies, if nothing else goes with it.
         let gap = top.filter(|&(_, rest)| count.is_decided() && is_bare_test(function, rest));
         let whole = match gap {
+            // Copying what is never pasted would cost a deep nest its size at every level.
+            _ if count.repeats() <= short.is_some().into() => Vec::new(),
             Some((test, rest)) => {
                 vec![function.copy(start, test), function.copy(function.start(rest), self.end)]
             }

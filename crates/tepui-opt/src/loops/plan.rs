@@ -63,6 +63,8 @@ impl fmt::Display for Refusal {
 pub(super) struct Plan {
     pub(super) chosen: Vec<(Construct, Unrolling)>,
     pub(super) refused: Vec<(Construct, Refusal)>,
+    /// The sum of the sizes of the chosen loops.
+    pub(super) covered: u64,
 }
 
 impl Plan {
@@ -80,7 +82,7 @@ impl Plan {
             let reasons =
                 loops.iter().rev().filter_map(|l| Some((l.construct(), l.count().err()?)));
             let refused = reasons.map(|(construct, why)| (construct, Refusal::NoCount(why)));
-            return Self { chosen: Vec::new(), refused: refused.collect() };
+            return Self { refused: refused.collect(), ..Self::default() };
         }
         let mut planner = Planner::new(function, loops, options, level);
         let full = planner.plan(|planner, found| Some(planner.full(found)));
@@ -157,7 +159,10 @@ impl<'a> Planner<'a> {
             let wish = if is_wrapper { None } else { wish(self, found) };
             let verdict = wish.map(|how| self.afford(construct, how?));
             match verdict {
-                Some(Ok(how)) => plan.chosen.push((construct, how)),
+                Some(Ok(how)) => {
+                    plan.chosen.push((construct, how));
+                    plan.covered += self.size_of(construct);
+                }
                 Some(Err(refusal)) => plan.refused.push((construct, refusal)),
                 None => {}
             }

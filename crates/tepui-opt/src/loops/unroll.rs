@@ -26,6 +26,11 @@ use crate::{Level, Options, pass, pipelines};
 /// The most rounds in one run, each of which costs as much as the function is large.
 const MAX_ROUNDS: usize = 8;
 
+/// After its first run, the pass takes a round on a large function only for loops that make up one
+/// part in this many. Otherwise loops that each reveal the count of the next would take one each.
+const LEAST_SHARE: u64 = 64;
+const LARGE: usize = 4096;
+
 /// A trip's branches may hang on those of the trip before, also through an array. Cleaning up takes
 /// a round for each, so after copying more blocks than this, `sccp` first settles all at once.
 const MANY_BLOCKS: usize = 64;
@@ -54,6 +59,7 @@ impl FunctionPass for Unroll {
     }
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
+        let is_rerun = context.previous_run().is_some();
         for _ in 0..MAX_ROUNDS {
             if !has_loops(function) {
                 break;
@@ -65,6 +71,10 @@ impl FunctionPass for Unroll {
                     let entry = function.terminator(function.head(construct));
                     context.remark(function.view(), entry, format_args!("not unrolled: {refusal}"));
                 }
+                break;
+            }
+            let is_slight = plan.covered * LEAST_SHARE < function.size() as u64;
+            if is_rerun && function.size() > LARGE && is_slight {
                 break;
             }
             let blocks = function.block_bound();
