@@ -88,6 +88,15 @@ fn a_hint_overrides_the_limit_on_trips() {
 }
 
 #[test]
+fn for_size_a_hint_counts_only_if_the_code_shrinks() {
+    for (trips, expected) in [(3, (0, 3)), (100, (1, 1))] {
+        let mut module = nest(1, UNROLL, trips, ADD);
+        unroll(&mut module, |options| options.level = Level::Size);
+        assert_eq!(shape(&module), expected);
+    }
+}
+
+#[test]
 fn the_budget_holds_against_hints_over_any_number_of_runs() {
     for (budget, expected) in [(0, (20, 1)), (1000, (19, 16)), (4000, (18, 256))] {
         let mut module = nest(20, UNROLL, 16, ADD);

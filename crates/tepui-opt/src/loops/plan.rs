@@ -100,6 +100,7 @@ struct Planner<'a> {
     function: View<'a>,
     loops: &'a Loops,
     options: &'a UnrollOptions,
+    level: Level,
     payoff: Payoff<'a>,
     /// How many instructions come before each block.
     offsets: Table<Block, u64>,
@@ -138,6 +139,7 @@ impl<'a> Planner<'a> {
             function,
             loops,
             options,
+            level,
             payoff,
             offsets,
             depth: deepest,
@@ -195,7 +197,8 @@ impl<'a> Planner<'a> {
         }
         // What a loop is worth shows only once those in it are unrolled and cleaned up.
         let size = self.size_of(construct);
-        let is_wanted = hint != Hint::None
+        let is_asked = hint != Hint::None && (hint != Hint::Full || self.level != Level::Size);
+        let is_wanted = is_asked
             || self.is_run_once(construct, count)
             || self.growth[construct] == 0 && self.payoff.pays(construct, count, size);
         if is_wanted { Ok(Unrolling::Full(count)) } else { Err(Refusal::DoesNotPay) }
