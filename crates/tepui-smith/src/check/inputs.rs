@@ -29,6 +29,14 @@ impl Format {
         Trial { module, dispatch: None, recipe }.check().map(|()| true)
     }
 
+    /// Whether `bytes` are an attempt at this format. Most mutations of a real file are.
+    pub(super) fn is_meant(self, bytes: &[u8]) -> bool {
+        match self {
+            Self::Spirv => bytes.starts_with(&0x0723_0203_u32.to_le_bytes()),
+            Self::Text => bytes.windows(4).any(|window| window == b"tir "),
+        }
+    }
+
     fn read(self, bytes: &[u8]) -> Result<Result<Module, Error>, String> {
         panics::catch(|| {
             let module = match self {

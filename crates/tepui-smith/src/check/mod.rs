@@ -57,13 +57,13 @@ impl Check {
     }
 
     /// Tries a fuzzer's `bytes`. For a check on reading, they are the input itself and, unless
-    /// they are a module, also the choices of a program and of the damage done to it.
+    /// they look like a module, also the choices of a program and of the damage done to it.
     ///
     /// # Errors
     /// As for [`Self::run_seed`].
     pub fn run_bytes(self, bytes: &[u8]) -> Result<(), Failure> {
         match self.format() {
-            Some(format) if format.check(bytes)? => Ok(()),
+            Some(format) if format.check(bytes)? || format.is_meant(bytes) => Ok(()),
             _ => self.run(&mut Choices::from_bytes(bytes)),
         }
     }
