@@ -41,7 +41,7 @@ fn check(seed: u64, watch: &mut Watch) -> Result<(), Error> {
         _ => tepui_opt::pipeline(&options),
     };
     pipeline.run_observed(&mut module, watch)?;
-    assert_eq!(module.funcs().count(), 1, "seed {seed}");
+    assert_eq!(module.funcs().count(), module.entry_points().len(), "seed {seed}");
     dispatch.fuel *= 8;
     tepui_interp::run(&module, &mut dispatch)?;
     assert_eq!(dispatch.buffers, expected.buffers, "seed {seed}");
