@@ -13,6 +13,7 @@ use crate::check::Check;
 use crate::compound::Compound;
 use crate::control::Switches;
 use crate::int64::Int64;
+use crate::spec_ops::SpecOps;
 use crate::sweep::Sweep;
 use crate::vectors::Vectors;
 use crate::{Feature, Target, passes};
@@ -49,6 +50,9 @@ pub(crate) fn pipeline(target: &Target) -> Pipeline {
     if !optimizes {
         start = start.then(&sequence(&["inline", "private-to-local"], &options));
     }
+
+    start = start
+        .then(&target.needed([(Feature::SpecConstants, Pipeline::new().each_function(SpecOps))]));
 
     // These would put together again what has just been taken apart.
     if target.width < 4 {

@@ -10,6 +10,7 @@ use crate::aggregates::Aggregates;
 use crate::capabilities::Capabilities;
 use crate::compound::Compound;
 use crate::control::{Continues, Returns, Switches};
+use crate::copies::LargeCopies;
 use crate::indexing::Indexing;
 use crate::int64::Int64;
 use crate::matrices::Matrices;
@@ -28,14 +29,17 @@ pub fn vectors(width: u32) -> Pipeline {
     Pipeline::new().each_function(Sweep(Vectors { width, int64_width: width })).pass(Capabilities)
 }
 
-/// Structs and arrays to their members.
+/// Structs and arrays to their members, and plain copies of large ones to loops.
 pub fn aggregates() -> Pipeline {
-    Pipeline::new().each_function(Sweep(Aggregates))
+    Pipeline::new().each_function(LargeCopies).each_function(Sweep(Aggregates))
 }
 
 /// Accesses to `spaces` to ones through a [`BytePointer`](crate::BytePointer).
 pub fn byte_offsets(spaces: &[Space]) -> Pipeline {
-    Pipeline::new().pass(ByteOffsets(spaces.to_vec())).pass(Capabilities)
+    if spaces.is_empty() {
+        return Pipeline::new();
+    }
+    Pipeline::new().each_function(LargeCopies).pass(ByteOffsets(spaces.to_vec())).pass(Capabilities)
 }
 
 /// Varying indices into local variables of at most `limit` scalars and vectors to selects.

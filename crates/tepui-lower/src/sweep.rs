@@ -154,7 +154,7 @@ impl Budget {
         Self(ALLOWANCE + ALLOWANCE_EACH * function.size())
     }
 
-    fn spend(&mut self, cost: usize) -> Attempt<()> {
+    pub(crate) fn spend(&mut self, cost: usize) -> Attempt<()> {
         self.0 = self.0.checked_sub(cost).ok_or("lowering it makes the function too large")?;
         Ok(())
     }

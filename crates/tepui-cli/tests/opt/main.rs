@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod folders;
+mod lower;
 mod run;
 mod single_files;
 

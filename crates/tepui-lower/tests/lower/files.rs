@@ -1,0 +1,43 @@
+//! Runs every `.tir` file under `tests/passes`. `TEPUI_BLESS=1` writes each result into its file.
+
+use std::{env, fs};
+
+use tepui_ir::{Error, Module, text};
+use tepui_lower::{Space, Target, compound_ops, passes};
+
+fn run_pass(name: &str, module: &mut Module) -> Result<(), Error> {
+    let pipeline = match name {
+        "matrices" => passes::matrices(),
+        "scalars" => passes::vectors(1),
+        "vectors-of-2" => passes::vectors(2),
+        "aggregates" => passes::aggregates(),
+        "byte-offsets" => passes::byte_offsets(Space::ALL),
+        "indexing" => passes::indexing(4),
+        "switches" => passes::switches(),
+        "continues" => passes::continues(),
+        "returns" => passes::returns(),
+        "int64" => passes::int64(),
+        "ops" => passes::ops(compound_ops()),
+        "target-scalar" => Target::scalar().pipeline(),
+        _ => return Err(Error::new(format!("there is no lowering called `{name}`"))),
+    };
+    tepui_verify::verify(module)?;
+    pipeline.run(module)?;
+    tepui_verify::verify(module)
+}
+
+#[test]
+fn lowerings_give_the_expected_text() {
+    let paths: Vec<_> = fs::read_dir("tests/passes").unwrap().map(|e| e.unwrap().path()).collect();
+    assert!(!paths.is_empty());
+    for path in paths {
+        let (file, name) = (fs::read_to_string(&path).unwrap(), path.display());
+        let refreshed =
+            text::run_pass_test(&file, run_pass).unwrap_or_else(|e| panic!("{name}: {e}"));
+        if env::var_os("TEPUI_BLESS").is_some_and(|value| value == "1") {
+            fs::write(&path, refreshed).unwrap();
+        } else {
+            assert!(refreshed == file, "{name} should be:\n{refreshed}");
+        }
+    }
+}
