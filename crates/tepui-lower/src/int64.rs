@@ -63,6 +63,7 @@ impl Lowering for Int64 {
         types_at(function, inst).any(|ty| is_long(function.globals(), ty))
             && match def.op {
                 Op::CompositeConstruct | Op::CompositeExtract | Op::CompositeInsert => false,
+                Op::CompositeConstructReplicateEXT => false,
                 Op::Load | Op::Store => BytePointer::of(function, def.operands[0]).is_some(),
                 Op::Bitcast if joins_words(function, inst) => {
                     let source =

@@ -35,6 +35,8 @@ impl Target {
         options.globals.freeze_spec_constants |= !self.has(Feature::SpecConstants);
         if !self.has(Feature::Calls) {
             options.inline.mode = InlineMode::All;
+        } else if options.level == Level::None {
+            options.inline.mode = InlineMode::None;
         }
         self.lacking_ops.iter().for_each(|&op| options.values.forbid(op));
         options

@@ -226,8 +226,8 @@ fn split_copy(b: &mut Builder<'_>, old: &Old) {
     access(Op::Store, Type::VOID, &[to, value], first, available, scopes.first());
 }
 
-/// Whether `inst` takes and gives values whole, whatever their types: a call, an atomic, an access
-/// through an untyped pointer, or an op on images, rays, cooperative matrices and the like.
+/// Whether `inst` takes and gives values whole, whatever their types: a variable, a call, an
+/// atomic, an access through an untyped pointer, or an op on images, rays and the like.
 pub(crate) fn keeps_values_whole(function: View<'_>, inst: Inst) -> bool {
     let (globals, op) = (function.globals(), function.op(inst));
     let (info, is_cooperative) = (
@@ -237,6 +237,7 @@ pub(crate) fn keeps_values_whole(function: View<'_>, inst: Inst) -> bool {
     match op {
         Op::Load | Op::Store | Op::CopyMemory => accessed_type(function, inst).is_none(),
         Op::Modf | Op::Frexp => false,
+        Op::Variable | Op::ArrayLength => true,
         _ if is_cooperative => true,
         _ if info.props().contains(Props::LANEWISE) => false,
         _ => {
