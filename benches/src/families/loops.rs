@@ -57,6 +57,18 @@ pub(super) fn sequence(n: u32) -> Module {
     })
 }
 
+/// `n` loops in a row, each of which counts as far as the one before did.
+pub(super) fn chain(n: u32) -> Module {
+    Program::new().main(|f, x| {
+        let mut trips = f.local(2);
+        for i in 0..n {
+            trips = f.open_for(trips, LoopControl::None);
+            f.set(x, stir(x, i));
+            f.close();
+        }
+    })
+}
+
 /// One loop with `n` breaks and continues, which make phis of that many edges.
 pub(super) fn exits(n: u32) -> Module {
     Program::new().main(|f, x| {

@@ -70,6 +70,7 @@ pub const FAMILIES: &[Family] = &[
     family("unroll-hinted", Growth::Loops, 2, loops::hinted_nest),
     family("loop-nest", Growth::Loops, 20, loops::nest),
     family("loop-sequence", Growth::Loops, 100, loops::sequence),
+    family("loop-chain", Growth::Loops, 100, loops::chain),
     family("loop-exits", Growth::Loops, 200, loops::exits),
     family("phi-web", Growth::Loops, 100, loops::phi_web),
     family("if-nest", Growth::Branches, 100, control::if_nest),
