@@ -129,9 +129,12 @@ impl<'a> Payoff<'a> {
         self.is_own(root)
             && pointer.as_inst().is_some_and(|chain| function.operands(chain).iter().any(is_known))
             && self.arrays.get_or_init(|| self.find_arrays()).get(&root).is_some_and(|array| {
-                // Under `-Os` nothing is staked on what becomes of other loops.
+                // Under `-Os` only a hint stakes anything on what becomes of other loops.
                 let is_alone = !array.is_shared && array.indexed_in == Some(construct);
-                !array.is_stuck && (is_alone || self.level != Level::Size)
+                !array.is_stuck
+                    && (is_alone
+                        || self.level != Level::Size
+                        || Hint::of(self.function, construct) == Hint::Full)
             })
     }
 

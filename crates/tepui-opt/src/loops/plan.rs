@@ -23,6 +23,10 @@ const MAX_DEPTH: u32 = 1000;
 /// outweigh whatever is saved around them, and the driver still sees the hint.
 const MAX_GROWTH_AROUND_LOOPS: u64 = 64;
 
+/// How many instructions a hint may add under `-Os` on the chance that inner loops then get counts,
+/// and the whole nest folds.
+const MAX_GROWTH_FOR_COUNTS: u64 = 128;
+
 /// The terminators of an if: its own, and one for each arm.
 const TEST_TERMINATORS: u64 = 3;
 
@@ -114,6 +118,8 @@ struct Planner<'a> {
     under_count: Table<Construct, bool>,
     /// Whether a loop holds another that is not chosen, and cannot be in a later round.
     holds_lasting: Table<Construct, bool>,
+    /// Whether a loop directly holds another whose count may become known in its copies.
+    holds_waiting: Table<Construct, bool>,
 }
 
 impl<'a> Planner<'a> {
@@ -134,7 +140,7 @@ impl<'a> Planner<'a> {
             under_count[found.construct()] =
                 found.count().is_ok() || outer.is_some_and(|o| under_count[o]);
         }
-        let (growth, holds_lasting) = Default::default();
+        let (growth, holds_lasting, holds_waiting) = Default::default();
         Self {
             function,
             loops,
@@ -147,6 +153,7 @@ impl<'a> Planner<'a> {
             growth,
             under_count,
             holds_lasting,
+            holds_waiting,
         }
     }
 
@@ -174,6 +181,9 @@ impl<'a> Planner<'a> {
                     || matches!(verdict, Some(Err(_)))
                         && self.under_count[outer]
                         && !self.payoff.may_get_count(found);
+                self.holds_waiting[outer] |= self.level == Level::Size
+                    && found.count().is_err()
+                    && self.payoff.may_get_count(found);
             }
         }
         plan
@@ -197,7 +207,11 @@ impl<'a> Planner<'a> {
         }
         // What a loop is worth shows only once those in it are unrolled and cleaned up.
         let size = self.size_of(construct);
-        let is_asked = hint != Hint::None && (hint != Hint::Full || self.level != Level::Size);
+        let is_asked = hint != Hint::None
+            && (hint != Hint::Full
+                || self.level != Level::Size
+                || self.holds_waiting[construct]
+                    && self.price(construct, Unrolling::Full(count)) <= MAX_GROWTH_FOR_COUNTS);
         let is_wanted = is_asked
             || self.is_run_once(construct, count)
             || self.growth[construct] == 0 && self.payoff.pays(construct, count, size);
