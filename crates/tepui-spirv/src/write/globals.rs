@@ -1,12 +1,14 @@
 //! Types, constants, variables and the other definitions outside functions.
 
-use tepui_ir::{Def, Error, Flags, Global, Op, OpSet, Props, ResultKind, Type, Value, View};
+use tepui_ir::{Def, Error, Flags, Global, Op, OpSet, Props, ResultKind, Table, Type, Value, View};
 
 use super::{Ids, Writer, write_def};
 use crate::encoding::opcode;
 
 impl Writer<'_> {
-    pub(super) fn globals(&mut self) -> Result<(), Error> {
+    /// Returns those that have to wait until the functions are written.
+    pub(super) fn globals(&mut self) -> Result<Vec<Global>, Error> {
+        let (mut late, mut is_late) = (Vec::new(), Table::new());
         let globals = self.module.globals();
         let order = globals.definition_order();
         for &global in order.iter().filter(|&&global| globals.op(global) == Op::ExtInstImport) {
@@ -19,17 +21,27 @@ impl Writer<'_> {
                 globals.is_interned(global) && globals.info(def.op).props().contains(Props::DEBUG);
             // Removing code can leave such a value behind, which SPIR-V does not allow.
             let is_leftover = def.op == Op::Undef && !globals.is_data(def.ty);
-            if def.op != Op::Function && !is_marker && !is_leftover {
+            // A record of an unknown set may name a function, but not ahead of its definition.
+            let waits = |&value: &Value| {
+                globals.as_func(value).is_some() || value.as_global().is_some_and(|g| is_late[g])
+            };
+            if def.op == Op::ExtInst && def.operands.iter().any(waits) {
+                is_late[global] = true;
+                late.push(global);
+            } else if def.op != Op::Function && !is_marker && !is_leftover {
                 self.global(global).map_err(|error| error.context(format_args!("{:?}", def.op)))?;
             }
         }
-        Ok(())
+        Ok(late)
     }
 
     pub(super) fn global(&mut self, global: Global) -> Result<(), Error> {
         let globals = self.module.globals();
         let (def, info) = (globals.def(global), globals.info(globals.op(global)));
-        let is_ahead = |value: &Value| value.as_global().is_some_and(|g| !self.is_written[g]);
+        let is_ahead = |value: &Value| {
+            value.as_global().is_some_and(|g| !self.is_written[g])
+                && globals.as_func(*value).is_none()
+        };
         let looks_ahead = def.operands.iter().any(is_ahead);
         if looks_ahead && info.props().contains(Props::TYPE) {
             def.operands.iter().for_each(|&member| self.declare_pointer(member));
@@ -42,6 +54,7 @@ impl Writer<'_> {
                 &mut self.sources
             }
             Op::ModuleProcessed => &mut self.processes,
+            Op::ExtInst if !self.code.words.is_empty() => &mut self.code,
             _ => &mut self.types,
         };
         let start = section.words.len();

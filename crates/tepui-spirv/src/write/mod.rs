@@ -23,11 +23,12 @@ use crate::encoding::{HEADER_WORDS, MAGIC, name_of_set, opcode, set_named};
 /// limits on nesting and on the length of an instruction.
 pub fn write(module: &Module) -> Result<Vec<u32>, Error> {
     let mut writer = Writer::new(module);
-    writer.globals()?;
+    let late = writer.globals()?;
     let imports = module.funcs().filter(|&func| module.view(func).is_import());
     for func in imports.chain(module.funcs().filter(|&func| !module.view(func).is_import())) {
         function::write(&mut writer, module.view(func))?;
     }
+    late.into_iter().try_for_each(|global| writer.global(global))?;
     writer.finish()
 }
 

@@ -170,3 +170,21 @@ fn a_sampled_image_is_rebuilt_in_each_block_that_uses_it() {
         [2, 2]
     );
 }
+
+#[test]
+fn a_record_that_names_a_function_comes_after_it() {
+    let text = r#"OpCapability Shader
+        %set = OpExtInstImport "NonSemantic.Notes"
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Vertex %main "main"
+        %void = OpTypeVoid
+        %fn = OpTypeFunction %void
+        %main = OpFunction %void None %fn
+        %entry = OpLabel
+        OpReturn
+        OpFunctionEnd
+        %note = OpExtInst %void %set 1 %main
+        %more = OpExtInst %void %set 2 %note"#;
+    let assembly = round_trip(&assemble(text, 6));
+    assert_eq!(assembly.split("OpFunctionEnd").nth(1).unwrap().matches("OpExtInst").count(), 2);
+}
