@@ -1,5 +1,6 @@
 //! `tepui opt`
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use std::time::Instant;
 use rayon::prelude::*;
 use tepui::Error;
 use tepui::ir::Module;
-use tepui::pass::{Observer, Pipeline};
+use tepui::pass::{Observer, Pipeline, Remark};
 use tepui::verify::Verifier;
 use walkdir::WalkDir;
 
@@ -34,6 +35,9 @@ pub(crate) struct Args {
     /// Show the time and the instruction counts of each pass
     #[arg(long)]
     stats: bool,
+    /// Say why calls were kept and loops not unrolled
+    #[arg(long)]
+    remarks: bool,
     #[command(flatten)]
     pub(crate) tuning: Tuning,
 }
@@ -68,11 +72,17 @@ struct Job<'a> {
 struct Done {
     stats: Stats,
     warnings: Vec<String>,
+    remarks: Vec<Remark>,
 }
 
 impl Done {
     fn report(self, input: &Path, stats: &mut Stats) {
         stats.merge(&self.stats);
+        // A pass says the same again in each round.
+        let mut said = HashSet::new();
+        for remark in self.remarks.iter().filter(|&remark| said.insert(remark)) {
+            say(format_args!("remark: {}: {remark}", input.display()));
+        }
         self.warnings
             .iter()
             .for_each(|text| say(format_args!("warning: {}: {text}", input.display())));
@@ -81,7 +91,8 @@ impl Done {
 
 impl Job<'_> {
     fn file(&self, input: &Path, output: &Path) -> Result<Done> {
-        let mut watch = Watch { args: self.args, stats: Stats::default(), start: None };
+        let mut watch =
+            Watch { args: self.args, stats: Stats::default(), start: None, remarks: Vec::new() };
         watch.begin(0);
         let mut module = files::load(input)?;
         watch.end("(read)", module.size());
@@ -93,7 +104,7 @@ impl Job<'_> {
             &files::encode(&module, input, output).map_err(Failure::in_file(input))?,
         )?;
         watch.end("(write)", module.size());
-        Ok(Done { stats: watch.stats, warnings: outcome.warnings })
+        Ok(Done { stats: watch.stats, warnings: outcome.warnings, remarks: watch.remarks })
     }
 
     /// Messages come in the order of the files' names, however many threads there are.
@@ -169,6 +180,7 @@ struct Watch<'a> {
     stats: Stats,
     /// When the current step began, and the size of the module then.
     start: Option<(Instant, usize)>,
+    remarks: Vec<Remark>,
 }
 
 impl Watch<'_> {
@@ -184,6 +196,14 @@ impl Watch<'_> {
 }
 
 impl Observer for Watch<'_> {
+    fn wants_remarks(&self) -> bool {
+        self.args.remarks
+    }
+
+    fn remark(&mut self, remark: Remark) {
+        self.remarks.push(remark);
+    }
+
     fn before(&mut self, _: &str, module: &Module) -> ControlFlow<()> {
         if self.args.stats {
             self.begin(module.size());

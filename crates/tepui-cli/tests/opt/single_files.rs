@@ -90,6 +90,15 @@ fn stats_and_the_list_name_the_passes() {
 }
 
 #[test]
+fn remarks_say_why_a_loop_stays() {
+    let sandbox = Sandbox::new();
+    let line = "opt --unroll-budget 0 blur.spv -o out.spv";
+    assert_eq!(sandbox.says(0, line), "");
+    let said = sandbox.says(0, &format!("{line} --remarks"));
+    assert_eq!(said.matches("remark: blur.spv: in `main`: not unrolled").count(), 1, "{said}");
+}
+
+#[test]
 fn bad_usage_exits_with_two() {
     let sandbox = Sandbox::new();
     assert!(sandbox.says(2, "opt --passes dce,nonsense blur.spv -o out.spv").contains("nonsense"));
