@@ -8,10 +8,11 @@
 //!
 //! It assumes that whenever a use really runs, its definition has run before. Pointers and handles
 //! cannot go through a phi, so they are computed again where they are used, from operands that can.
+//! Numbers that are too narrow for one are widened on the way.
 
 use rustc_hash::FxHashMap;
 use tepui_ir::spv::StorageClass;
-use tepui_ir::{Block, Editor, Inst, Op, Props, Use, Value};
+use tepui_ir::{Block, Editor, Inst, Op, Props, Scalar, Use, Value};
 
 use crate::{DominatorTree, SsaUpdater};
 
@@ -40,13 +41,34 @@ pub fn repair_values(function: &mut Editor<'_>, tree: &DominatorTree<Block>, val
             work.extend(function.operands(inst).iter().filter_map(|value| value.as_inst()));
             continue;
         }
-        let mut variable = SsaUpdater::new(function.ty(inst));
-        variable.define(home, inst.into());
+        let carrier = widened(function, inst).unwrap_or(inst);
+        let mut variable = SsaUpdater::new(function.ty(carrier));
+        variable.define(home, carrier.into());
         for used in broken {
-            let value = variable.at_start(function, function.use_block(used));
+            let block = function.use_block(used);
+            let mut value = variable.at_start(function, block);
+            if carrier != inst {
+                let (op, ty, start) =
+                    (function.op(carrier), function.ty(inst), function.start(block));
+                value = function.before(start).emit(op, ty, &[value]);
+            }
             function.set_operand(used.user, used.index, value);
         }
     }
+}
+
+/// `inst` converted to 32 bits, if it is too narrow for a phi.
+fn widened(function: &mut Editor<'_>, inst: Inst) -> Option<Inst> {
+    let ty = Some(function.ty(inst)).filter(|&ty| function.view().is_storage_only(ty))?;
+    let (scalar, count) = function.globals().shape(ty)?;
+    let (op, wide) = match scalar {
+        Scalar::Float { .. } => (Op::FConvert, Scalar::F32),
+        _ => (Op::SConvert, Scalar::I32),
+    };
+    let wide = function.globals_mut().scalar_type(wide);
+    let ty = function.globals_mut().vector_type(wide, count);
+    let end = function.terminator(function.block_of(inst));
+    function.before(end).emit(op, ty, &[inst.into()]).as_inst()
 }
 
 /// Whether `inst` gives a pointer or a handle, and would give the same one later.

@@ -2,10 +2,10 @@
 
 use std::ops::Deref;
 
-use crate::spv::{Decoration, MemoryAccess};
+use crate::spv::{Capability, Decoration, MemoryAccess};
 use crate::{
-    AnnotationKind, Def, Func, Function, Global, Globals, Header, Inst, Op, Props, Type, TypeKind,
-    Value,
+    AnnotationKind, Def, Func, Function, Global, Globals, Header, Inst, Op, Props, Scalar, Type,
+    TypeKind, Value,
 };
 
 /// A function and its module's globals. It answers for any [`Value`], local or global, and
@@ -172,6 +172,19 @@ impl<'a> View<'a> {
         };
         let block = std::iter::successors(globals.pointee(globals.ty(variable)), element).last();
         says_volatile(variable) || block.is_none_or(|block| says_volatile(block.global()))
+    }
+
+    /// Whether `ty` is an 8- or 16-bit number, or a vector of them, that the module's capabilities
+    /// only let it load, store and convert. SPIR-V then has no constant or phi of that type.
+    #[inline]
+    pub fn is_storage_only(self, ty: Type) -> bool {
+        let needed = match self.globals.shape(ty) {
+            Some((Scalar::Int { bits: 8, .. }, _)) => Capability::Int8,
+            Some((Scalar::Int { bits: 16, .. }, _)) => Capability::Int16,
+            Some((Scalar::Float { bits: 16 }, _)) => Capability::Float16,
+            _ => return false,
+        };
+        !self.header.capabilities.contains(&needed)
     }
 
     /// The name of the function, or a stand-in, for messages.

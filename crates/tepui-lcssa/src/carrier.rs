@@ -1,8 +1,8 @@
 //! How a value can be brought out of a loop.
 
 use rustc_hash::FxHashSet;
-use tepui_ir::spv::{Capability, StorageClass};
-use tepui_ir::{Inst, Op, Props, Scalar, Type, TypeKind, View};
+use tepui_ir::spv::StorageClass;
+use tepui_ir::{Inst, Op, Props, Type, TypeKind, View};
 
 /// What stands for a value after its loop.
 #[derive(Clone, Copy, Debug)]
@@ -30,15 +30,12 @@ impl Carrier {
 
 fn fits_phi(function: View<'_>, ty: Type) -> bool {
     let globals = function.globals();
-    let has = |capability: Capability| function.header().capabilities.contains(&capability);
     let (mut parts, mut seen) = (Vec::new(), FxHashSet::default());
     let mut next = Some(ty);
     while let Some(part) = next {
         let is_allowed = match globals.kind(part) {
-            TypeKind::Scalar(Scalar::Int { bits: 8, .. }) => has(Capability::Int8),
-            TypeKind::Scalar(Scalar::Int { bits: 16, .. }) => has(Capability::Int16),
-            TypeKind::Scalar(Scalar::Float { bits: 16 }) => has(Capability::Float16),
-            TypeKind::Scalar(_) | TypeKind::Pointer { .. } => true,
+            TypeKind::Scalar(_) => !function.is_storage_only(part),
+            TypeKind::Pointer { .. } => true,
             _ => {
                 let members = globals.def(part.global()).operands.iter();
                 let members = members.filter_map(|&member| globals.as_type(member));

@@ -130,3 +130,20 @@ fn a_pointer_is_computed_again_from_an_index_that_gets_the_phi() {
     assert_eq!(ops(arm), [Op::AccessChain, Op::AccessChain, Op::Store, Op::Exit]);
     assert_eq!(Verifier::new(Profile::Spirv).verify(&module), Ok(()));
 }
+
+#[test]
+fn a_number_that_may_only_be_stored_goes_through_the_phi_widened() {
+    let mut module = Module::default();
+    let half = module.globals_mut().scalar_type(Scalar::Float { bits: 16 });
+    let func = module.add_function(&[], Type::VOID);
+    let mut b = module.edit(func).into_builder();
+    let (condition, mut narrow) = (b.bool(true), b.f32(1.0));
+    let wide = b.ty(narrow);
+    b.if_then(condition, |b| narrow = b.emit(Op::FConvert, half, &[narrow]));
+    let user = b.if_then(condition, |b| _ = b.emit(Op::FConvert, wide, &[narrow]));
+
+    repair_ssa(&mut b);
+    let phis: Vec<Type> = b.phis(b.head(user)).map(|phi| b.ty(phi)).collect();
+    assert_eq!(phis, [wide]);
+    assert_eq!(verify(&module), Ok(()));
+}

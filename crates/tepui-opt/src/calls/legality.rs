@@ -1,7 +1,7 @@
 //! Which calls cannot stay, and which cannot go, in valid SPIR-V.
 
 use tepui_ir::spv::{Capability, StorageClass};
-use tepui_ir::{Exit, Inst, Op, Scalar, Type, TypeKind, Value, View};
+use tepui_ir::{Exit, Inst, Op, Type, TypeKind, Value, View};
 
 /// Whether `call` passes or gives something that SPIR-V allows only once it is inlined, as code
 /// from HLSL does before legalization.
@@ -89,15 +89,4 @@ pub(super) fn can_rebuild(function: View<'_>, inst: Inst) -> bool {
             Op::Phi | Op::FunctionParameter => false,
             op => !is_variable(op) && function.props(inst).is_pure(),
         }
-}
-
-/// Whether `ty` has 8- or 16-bit numbers that the module may only load, store and convert.
-pub(super) fn is_storage_only(function: View<'_>, ty: Type) -> bool {
-    let capability = match function.globals().shape(ty) {
-        Some((Scalar::Int { bits: 8, .. }, _)) => Capability::Int8,
-        Some((Scalar::Int { bits: 16, .. }, _)) => Capability::Int16,
-        Some((Scalar::Float { bits: 16 }, _)) => Capability::Float16,
-        _ => return false,
-    };
-    !function.header().capabilities.contains(&capability)
 }

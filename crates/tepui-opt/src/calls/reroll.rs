@@ -13,7 +13,7 @@ use tepui_dominance::repair_ssa;
 use tepui_ir::spv::LoopControl;
 use tepui_ir::{Block, Def, Editor, Exit, Func, Inst, Labels, Module, Op, Type, Value};
 
-use super::legality::{can_rebuild, is_storage_only, is_variable};
+use super::legality::{can_rebuild, is_variable};
 
 /// The most calls in a loop that has a switch. A value that outlives its case costs a phi with an
 /// operand for each.
@@ -42,7 +42,7 @@ fn runs_in(module: &Module, func: Func, block: Block) -> Vec<Run> {
     let is_data = |value: Value| function.globals().is_data(function.ty(value));
     let can_carry = |inst: Inst| {
         function.ty(inst) == Type::VOID
-            || is_data(inst.into()) && !is_storage_only(function, function.ty(inst))
+            || is_data(inst.into()) && !function.is_storage_only(function.ty(inst))
     };
     let (mut runs, mut is_open): (Vec<Run>, bool) = (Vec::new(), false);
     for inst in function.insts(block) {

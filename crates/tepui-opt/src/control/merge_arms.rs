@@ -14,10 +14,10 @@
 //! they are, and so does whatever picks a descriptor from an array with an index that need only be
 //! uniform within its arm.
 
-use tepui_ir::spv::{Capability, StorageClass};
+use tepui_ir::spv::StorageClass;
 use tepui_ir::{
-    Block, Construct, ConstructKind, Def, Editor, Error, Flags, Inst, Op, Props, Scalar, Type,
-    TypeKind, Value, View,
+    Block, Construct, ConstructKind, Def, Editor, Error, Flags, Inst, Op, Props, Type, TypeKind,
+    Value, View,
 };
 use tepui_pass::{Context, FunctionPass};
 
@@ -232,12 +232,5 @@ fn is_same_address(function: View<'_>, a: Value, b: Value) -> bool {
 fn can_join(function: View<'_>, ty: Type) -> bool {
     let globals = function.globals();
     let ty = if let TypeKind::Matrix { column, .. } = globals.kind(ty) { column } else { ty };
-    let needs = match globals.shape(ty) {
-        None => return false,
-        Some((Scalar::Int { bits: 8, .. }, _)) => Capability::Int8,
-        Some((Scalar::Int { bits: 16, .. }, _)) => Capability::Int16,
-        Some((Scalar::Float { bits: 16 }, _)) => Capability::Float16,
-        Some(_) => return true,
-    };
-    function.header().capabilities.contains(&needs)
+    globals.shape(ty).is_some() && !function.is_storage_only(ty)
 }

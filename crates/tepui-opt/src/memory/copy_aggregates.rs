@@ -20,7 +20,7 @@ use super::locals::{self, Short, Usage};
 use super::timeline::Timeline;
 
 /// How many instructions are looked through, for each variable, beyond one for each store.
-const MAX_STEPS: usize = 4096;
+const MAX_STEPS: usize = 1 << 14;
 
 pub(crate) struct CopyAggregates;
 

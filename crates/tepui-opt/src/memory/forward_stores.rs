@@ -186,6 +186,5 @@ fn part_of(function: View<'_>, whole: Value, indices: &[Value], load: Inst) -> O
             || globals.is_data(ty) && locals::is_small(globals, function.ty(whole), MAX_PARTS)
     };
     let fits = path.len() == indices.len() && ty == function.ty(load);
-    (fits && (path.is_empty() || locals::has_arithmetic(function, ty) && is_cheap()))
-        .then_some(path)
+    (fits && (path.is_empty() || !function.is_storage_only(ty) && is_cheap())).then_some(path)
 }

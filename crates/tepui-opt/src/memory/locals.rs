@@ -2,10 +2,9 @@
 
 use smallvec::SmallVec;
 use tepui_dataflow::Address;
-use tepui_ir::spv::{Capability, Decoration, MemoryAccess, StorageClass};
+use tepui_ir::spv::{Decoration, MemoryAccess, StorageClass};
 use tepui_ir::{
-    Annotation, Def, Editor, Flags, Globals, Inst, Op, Props, Scalar, Type, TypeKind, Use, Value,
-    View,
+    Annotation, Def, Editor, Flags, Globals, Inst, Op, Props, Type, TypeKind, Use, Value, View,
 };
 
 pub(super) type Short<T> = SmallVec<[T; 4]>;
@@ -170,17 +169,6 @@ pub(super) fn replace_with_part(
     }
     function.replace(load, value);
     value
-}
-
-/// Whether the module may do more with a scalar or vector of `ty` than load, store and convert it.
-pub(super) fn has_arithmetic(function: View<'_>, ty: Type) -> bool {
-    let needed = match function.globals().shape(ty) {
-        Some((Scalar::Int { bits: 8, .. }, _)) => Capability::Int8,
-        Some((Scalar::Int { bits: 16, .. }, _)) => Capability::Int16,
-        Some((Scalar::Float { bits: 16 }, _)) => Capability::Float16,
-        _ => return true,
-    };
-    function.header().capabilities.contains(&needed)
 }
 
 /// Whether a `ty` is made of at most `limit` parts, nested ones included. Vectors and matrices

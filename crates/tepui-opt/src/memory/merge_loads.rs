@@ -88,9 +88,8 @@ impl MergeLoads {
             let element =
                 std::iter::successors(Some(ty), |&ty| globals.member(ty, 0)).take(3).last();
             !locals::is_aggregate(globals, ty)
-                && element.is_some_and(|ty| {
-                    globals.shape(ty).is_some() && locals::has_arithmetic(function, ty)
-                })
+                && element
+                    .is_some_and(|ty| globals.shape(ty).is_some() && !function.is_storage_only(ty))
         };
         let can_load_all = match globals.kind(ty) {
             TypeKind::Struct { count } => {

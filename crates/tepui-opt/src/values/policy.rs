@@ -60,13 +60,7 @@ impl<'a> Policy<'a> {
 /// Whether the module may have constants of `ty`, and compute with it. Narrow numbers may be there
 /// only to be loaded, stored and converted.
 pub(super) fn can_compute(function: View<'_>, ty: Type) -> bool {
-    let needed = match function.globals().shape(ty) {
-        Some((Scalar::Int { bits: 8, .. }, _)) => Capability::Int8,
-        Some((Scalar::Int { bits: 16, .. }, _)) => Capability::Int16,
-        Some((Scalar::Float { bits: 16 }, _)) => Capability::Float16,
-        _ => return function.globals().is_data(ty),
-    };
-    function.header().capabilities.contains(&needed)
+    function.globals().is_data(ty) && !function.is_storage_only(ty)
 }
 
 /// Whether `ty` is a float, or a vector or matrix of them.

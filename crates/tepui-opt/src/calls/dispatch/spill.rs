@@ -6,7 +6,7 @@ use tepui_ir::{
     Block, Class, Construct, Def, Editor, Flags, Inst, Op, Region, Scalar, Table, Use, Value,
 };
 
-use crate::calls::legality::{can_rebuild, is_storage_only};
+use crate::calls::legality::can_rebuild;
 
 /// Makes each use of a value from another case of `switch` load it, or compute it again.
 pub(super) fn spill_shared_values(function: &mut Editor<'_>, switch: Construct) {
@@ -56,7 +56,7 @@ fn spill(function: &mut Editor<'_>, inst: Inst, uses: &[Use]) {
     let flags = function.flags(inst) & (Flags::NON_UNIFORM | Flags::RELAXED_PRECISION);
     let ty = function.ty(inst);
     // A number too narrow for a variable waits in a wider one.
-    let narrow = function.globals().shape(ty).filter(|_| is_storage_only(function.view(), ty));
+    let narrow = function.globals().shape(ty).filter(|_| function.view().is_storage_only(ty));
     let mut b = function.before(after).with_flags(flags);
     let (mut value, mut convert) = (inst.into(), None);
     if let Some((scalar, count)) = narrow {
