@@ -113,7 +113,7 @@ fn an_answer_goes_stale_only_with_what_it_depends_on() {
     module.edit(f).into_builder().if_then(condition, |_| {});
     assert_eq!(fresh(&module), [Some(4), Some(5), Some(7)]);
     module.remove_function(g);
-    assert_eq!(fresh(&module), [None, Some(5), Some(5)]);
+    assert_eq!(fresh(&module), [None, None, Some(5)]);
 }
 
 /// A function pass that notes the names of the functions that it runs on.
