@@ -124,6 +124,20 @@ fn mode_none_keeps_every_call() {
 }
 
 #[test]
+fn mode_none_still_takes_a_call_that_cannot_stay() {
+    let functions = "fn @set(%p: ptr<Function, u32>) {\nStore %p, 1u32\nreturn\n}
+        fn @f0(%x: u32) -> u32 {
+            %pair: ptr<Function, [u32; 2]> = Variable Function
+            %part: ptr<Function, u32> = AccessChain %pair, %x
+            FunctionCall @set, %part
+            %r: u32 = Load %part
+            return %r
+        }";
+    let module = inline(program(functions), &options(InlineMode::None, None)).unwrap();
+    assert_eq!((count(&module, Op::FunctionCall), module.funcs().count()), (1, 2));
+}
+
+#[test]
 fn growth_stays_within_the_budget() {
     for level in [TWICE, BRANCHING] {
         let before = tower(12, level, MIX).size();

@@ -8,13 +8,13 @@
 //! If no call may stay, those beyond the budget are rerolled into loops, and what is left after
 //! that goes into dispatchers.
 
-use tepui_dataflow::{CallGraph, Calls};
+use tepui_dataflow::{Call, CallGraph, Calls};
 use tepui_ir::{Error, Func, Module, Table, View};
 use tepui_pass::{Context, Pass, Pipeline};
 
 use super::budget::Budget;
 use super::dispatch::{can_dispatch, dispatch};
-use super::legality::cannot_inline;
+use super::legality::{cannot_inline, must_inline};
 use super::nesting::MAX_DEPTH;
 use super::optimize::OptimizeCalls;
 use super::reroll::reroll;
@@ -40,7 +40,10 @@ impl Pass for Inline {
             return Ok(());
         }
         let mut graph = self.sweep(module, context)?;
-        if self.options.mode == InlineMode::None || first_call(module, &graph).is_none() {
+        let is_forced = |call: &Call| must_inline(module.view(call.caller), call.inst);
+        let mut calls = graph.leaves_first().iter().flat_map(|&func| graph.calls_to(func));
+        let is_off = self.options.mode == InlineMode::None && !calls.any(is_forced);
+        if is_off || first_call(module, &graph).is_none() {
             return Ok(());
         }
         let mut budget = Budget::new(module, self.options.budget);

@@ -32,7 +32,7 @@ pub enum InlineMode {
     /// Inline what fits the budget, best first, and keep the other calls.
     #[default]
     Auto,
-    /// Keep every call.
+    /// Keep every call that SPIR-V allows to stay.
     None,
     /// Keep only calls to imports. What does not fit the budget becomes loops and a dispatcher.
     All,

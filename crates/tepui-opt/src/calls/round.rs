@@ -178,6 +178,8 @@ impl<'a> Round<'a> {
             return Err("another module defines it");
         } else if self.must_take(module, call) {
             return Ok(true);
+        } else if self.pass.options.mode == InlineMode::None {
+            return Err("inlining is off");
         } else if is_stuck {
             return Err("it returns a handle from several places");
         } else if self.pass.options.mode == InlineMode::All {
