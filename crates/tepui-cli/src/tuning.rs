@@ -40,6 +40,10 @@ pub(crate) struct Tuning {
     /// Fix the specialization constant with this id
     #[arg(long, value_name = "ID=VALUE", value_parser = parse_spec, help_heading = "Values")]
     spec: Vec<(u32, SpecValue)>,
+    /// Give specialization constants new defaults, and leave them open
+    #[arg(long, value_name = "\"ID:VALUE ...\"", value_delimiter = ' ', value_parser = parse_default)]
+    #[arg(help_heading = "Values")]
+    set_spec_const_default_value: Vec<(u32, SpecValue)>,
     /// Fix all other specialization constants at their defaults
     #[arg(long, help_heading = "Values")]
     freeze_spec_const: bool,
@@ -91,6 +95,11 @@ pub(crate) fn parse_spec(text: &str) -> Result<(u32, SpecValue), String> {
     Ok((id, SpecValue::Text(value.into())))
 }
 
+fn parse_default(text: &str) -> Result<(u32, SpecValue), String> {
+    let (id, value) = text.split_once(':').ok_or("expected ID:VALUE")?;
+    parse_spec(&format!("{id}={value}"))
+}
+
 /// Gives `-O0`, `-O` and `-Os` spellings that clap can tell from a flag with a value.
 pub(crate) fn respell_levels(
     args: impl Iterator<Item = OsString>,
@@ -126,6 +135,7 @@ impl Tuning {
         options.unroll.partial_factor = self.unroll_factor;
         options.values.strict_float = self.strict_float;
         options.globals.spec_values = self.spec.iter().cloned().collect();
+        options.globals.spec_defaults = self.set_spec_const_default_value.iter().cloned().collect();
         options.globals.freeze_spec_constants = self.freeze_spec_const;
         options.globals.unlinked = self.unlinked;
         options.globals.preserve_bindings = self.preserve_bindings;

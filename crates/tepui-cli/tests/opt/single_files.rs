@@ -90,6 +90,24 @@ fn stats_and_the_list_name_the_passes() {
 }
 
 #[test]
+fn specialization_flags_act_at_every_level() {
+    let sandbox = Sandbox::new();
+    let constants = "@a: u32 = SpecConstant 1 #[SpecId(0)]\n@b: u32 = SpecConstant 2 #[SpecId(1)]";
+    sandbox.write(
+        "in.tir",
+        format!("tir 1\n{constants}\nfn @f() -> u32 {{\n%r: u32 = IAdd @a, @b\nreturn %r\n}}"),
+    );
+    let after = |flags: &str| {
+        sandbox.ok(&format!("opt {flags} in.tir -o out.tir"));
+        sandbox.ok("print out.tir")
+    };
+    assert!(after("--spec 0=40 --freeze-spec-const").contains("return 42u32"));
+    assert!(after("-O0 --set-spec-const-default-value 1:77").contains("SpecConstant 77"));
+    assert!(!after("--passes dce --spec 0=40").contains("SpecId(0)"));
+    assert!(sandbox.says(1, "opt --spec 9=1 in.tir -o out.tir").contains('9'));
+}
+
+#[test]
 fn remarks_say_why_a_loop_stays() {
     let sandbox = Sandbox::new();
     let line = "opt --unroll-budget 0 blur.spv -o out.spv";

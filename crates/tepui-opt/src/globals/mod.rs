@@ -15,17 +15,17 @@ pub(crate) use roots::is_unlinked;
 pub(crate) const PASSES: &[PassInfo] = &[
     PassInfo {
         name: "specialize",
-        summary: "Fix specialization constants or set their defaults, and fold what depends on them",
+        summary: "Fixes specialization constants or set their defaults, and fold what depends on them",
         build: |options| Pipeline::new().pass(specialize::Specialize(options.globals.clone())),
     },
     PassInfo {
         name: "dead-globals",
-        summary: "Remove the functions, variables, types and constants that nothing needs",
+        summary: "Removes the functions, variables, types and constants that nothing needs",
         build: |options| Pipeline::new().pass(dead_globals::DeadGlobals(options.globals.clone())),
     },
     PassInfo {
         name: "dead-members",
-        summary: "Remove the members of uniform and push constant blocks that nothing reads",
+        summary: "Removes the members of uniform and push constant blocks that nothing reads",
         build: |options| Pipeline::new().pass(dead_members::DeadMembers(options.globals.clone())),
     },
 ];

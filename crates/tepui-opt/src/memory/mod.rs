@@ -22,44 +22,44 @@ use crate::PassInfo;
 pub(crate) const PASSES: &[PassInfo] = &[
     PassInfo {
         name: "split-vars",
-        summary: "Give each member of a local struct or array a variable of its own",
+        summary: "Gives each member of a local struct or array a variable of its own",
         build: |_| Pipeline::new().each_function(split_vars::SplitVars),
     },
     PassInfo {
         name: "vars-to-ssa",
-        summary: "Turn local variables into SSA values",
+        summary: "Turns local variables into SSA values",
         build: |_| Pipeline::new().each_function(vars_to_ssa::VarsToSsa),
     },
     PassInfo {
         name: "private-to-local",
-        summary: "Turn private variables into local ones",
+        summary: "Turns private variables into local ones",
         build: |options| {
             Pipeline::new().pass(private_to_local::PrivateToLocal(options.globals.clone()))
         },
     },
     PassInfo {
         name: "const-tables",
-        summary: "Initialize variables that only ever hold one constant, and fold loads from them",
+        summary: "Initializes variables that only ever hold one constant, and folds loads from them",
         build: |options| Pipeline::new().pass(const_tables::ConstTables(options.globals.clone())),
     },
     PassInfo {
         name: "copy-aggregates",
-        summary: "Read from the source instead of from a local copy of it",
+        summary: "Reads from the source instead of from a local copy of it",
         build: |_| Pipeline::new().each_function(copy_aggregates::CopyAggregates),
     },
     PassInfo {
         name: "forward-stores",
-        summary: "Replace loads with the values last stored or loaded",
+        summary: "Replaces loads with the values last stored or loaded",
         build: |_| Pipeline::new().each_function(forward_stores::ForwardStores),
     },
     PassInfo {
         name: "dead-stores",
-        summary: "Remove stores that are overwritten, never read or change nothing",
+        summary: "Removes stores that are overwritten, never read or change nothing",
         build: |_| Pipeline::new().each_function(dead_stores::DeadStores),
     },
     PassInfo {
         name: "merge-loads",
-        summary: "Load an input vector, or for size a uniform block, once instead of part by part",
+        summary: "Loads an input vector, or for size a uniform block, once instead of part by part",
         build: |options| Pipeline::new().each_function(merge_loads::MergeLoads(options.level)),
     },
 ];

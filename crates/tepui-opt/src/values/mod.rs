@@ -23,22 +23,22 @@ use crate::PassInfo;
 pub(crate) const PASSES: &[PassInfo] = &[
     PassInfo {
         name: "simplify",
-        summary: "fold constants, apply algebraic rules, shorten chains and number values",
+        summary: "Folds constants, applies algebraic rules, shortens chains and numbers values",
         build: |options| Pipeline::new().each_function(simplify::Simplify(options.values.clone())),
     },
     PassInfo {
         name: "sccp",
-        summary: "find the constants that flow around loops and past branches never taken",
+        summary: "Finds the constants that flow around loops and past branches never taken",
         build: |options| Pipeline::new().each_function(sccp::Sccp(options.values.clone())),
     },
     PassInfo {
         name: "dead-components",
-        summary: "remove what computes only components and members that nothing reads",
+        summary: "Removes what computes only components and members that nothing reads",
         build: |_| Pipeline::new().each_function(dead_components::DeadComponents),
     },
     PassInfo {
         name: "combine",
-        summary: "fuse multiplies and adds, rebuild vector ops, and fit loads to what is read",
+        summary: "Fuses multiplies and adds, rebuild vector ops, and fit loads to what is read",
         build: |options| Pipeline::new().each_function(combine::Combine(options.values.clone())),
     },
 ];
