@@ -15,7 +15,7 @@ pub(crate) use roots::is_unlinked;
 pub(crate) const PASSES: &[PassInfo] = &[
     PassInfo {
         name: "specialize",
-        summary: "Fixes specialization constants or set their defaults, and fold what depends on them",
+        summary: "Fixes specialization constants or sets their defaults, and folds what follows",
         build: |options| Pipeline::new().pass(specialize::Specialize(options.globals.clone())),
     },
     PassInfo {

@@ -38,7 +38,7 @@ pub(crate) const PASSES: &[PassInfo] = &[
     },
     PassInfo {
         name: "combine",
-        summary: "Fuses multiplies and adds, rebuild vector ops, and fit loads to what is read",
+        summary: "Fuses multiplies and adds, rebuilds vector ops, and fits loads to what is read",
         build: |options| Pipeline::new().each_function(combine::Combine(options.values.clone())),
     },
 ];
