@@ -24,4 +24,4 @@ mod syntax;
 
 pub use parse::{Positions, parse, parse_with_positions};
 pub use pass_test::run_pass_test;
-pub use print::{print, print_function};
+pub use print::{Listing, print, print_function};

@@ -1,7 +1,8 @@
 //! Functions: instructions, constructs and jumps.
 
 use super::Printer;
-use super::names::{Namer, spelled_name};
+use super::listing::Locals;
+use super::names::spelled_name;
 use crate::spv::{EnumKind, FunctionControl};
 use crate::text::numbers;
 use crate::text::syntax::{FORMS, named_edges};
@@ -28,7 +29,7 @@ struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    fn new(view: View<'a>) -> Self {
+    fn new(view: View<'a>, locals: &mut Locals) -> Self {
         let (mut ranks, mut needs_label) = (Table::new(), Table::<Block, bool>::new());
         for (rank, block) in view.blocks().enumerate() {
             ranks[block] = rank;
@@ -39,8 +40,8 @@ impl<'a> Body<'a> {
             }
         }
         let mut labels = Table::new();
-        for (label, block) in view.blocks().filter(|&block| needs_label[block]).enumerate() {
-            labels[block] = Some(label);
+        for block in view.blocks().filter(|&block| needs_label[block]) {
+            labels[block] = Some(locals.label(block));
         }
         Self { view, ranks, labels, open: Vec::new(), depths: Table::new(), targets: Vec::new() }
     }
@@ -132,24 +133,26 @@ impl Printer<'_> {
         self.annotations(&mut list, self.globals.annotations(view.global()));
         self.close_attributes(list);
         if !view.is_import() {
-            self.body(&mut Body::new(view));
+            let mut body = Body::new(view, &mut self.listing.functions[view.func()]);
+            self.body(&mut body);
         }
         self.out.push('\n');
     }
 
     fn name_locals(&mut self, view: View<'_>) {
-        let mut namer = Namer::new('%');
+        let locals = &mut self.listing.functions[view.func()];
+        locals.spans = Table::with_len(view.block_bound());
         self.local_names = Table::with_len(view.inst_bound());
         let code = view.blocks().flat_map(|block| view.function().insts_with_debug(block));
         for inst in view.params().iter().copied().chain(code) {
-            let annotations = view.annotations(inst);
+            let name = spelled_name(self.globals, view.annotations(inst));
             if view.ty(inst) != Type::VOID
                 || matches!(view.op(inst), Op::FunctionParameter | Op::Phi)
                 || view.is_used(inst)
                 || view.debug_users(inst).next().is_some()
-                || spelled_name(self.globals, annotations).is_some()
+                || name.is_some()
             {
-                self.local_names[inst] = Some(namer.identifier(self.globals, annotations));
+                self.local_names[inst] = Some(locals.values.identifier('%', inst, name));
             }
         }
     }
@@ -175,7 +178,9 @@ impl Printer<'_> {
                     depth += 1;
                 }
                 let is_short = owner.is_some() && body.is_short(region);
+                let start = self.out.len();
                 self.block(body, block, (!is_short).then_some(depth));
+                self.listing.functions[view.func()].spans[block] = start..self.out.len();
                 if let Some(construct) = view.construct_after(block) {
                     body.enter(construct);
                     continue;

@@ -10,6 +10,7 @@ macro_rules! put {
 
 mod attributes;
 mod body;
+mod listing;
 mod names;
 mod plan;
 mod values;
@@ -19,7 +20,7 @@ use crate::spv::EnumKind;
 use crate::{
     EntryPoint, Func, Global, Globals, Header, Inst, Module, Props, ResultKind, Table, Type,
 };
-use names::Namer;
+pub use listing::Listing;
 use plan::Plan;
 
 /// The text of `module`, which [`parse`](super::parse()) reads back.
@@ -27,22 +28,13 @@ use plan::Plan;
 /// Any module can be printed. What the text form cannot say, such as a use of something that has
 /// been removed, shows as a `?`.
 pub fn print(module: &Module) -> String {
-    let mut printer = Printer::new(module);
-    printer.header(module.header());
-    printer.section(module.globals().declared_ops(), Printer::declared_op);
-    let declared = std::mem::take(&mut printer.plan.declared);
-    printer.section(declared, Printer::declaration);
-    printer.section(module.entry_points(), Printer::entry_point);
-    for func in module.funcs() {
-        printer.out.push('\n');
-        printer.function(module.view(func));
-    }
-    printer.out
+    Listing::new().print(module)
 }
 
 /// The text of `func`, as it stands in what [`print()`] gives.
 pub fn print_function(module: &Module, func: Func) -> String {
-    let mut printer = Printer::new(module);
+    let mut listing = Listing::new();
+    let mut printer = Printer::new(module, &mut listing);
     printer.function(module.view(func));
     printer.out
 }
@@ -50,6 +42,7 @@ pub fn print_function(module: &Module, func: Func) -> String {
 struct Printer<'a> {
     module: &'a Module,
     globals: &'a Globals,
+    listing: &'a mut Listing,
     plan: Plan,
     global_names: Table<Global, Option<Box<str>>>,
     local_names: Table<Inst, Option<Box<str>>>,
@@ -57,15 +50,31 @@ struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    fn new(module: &'a Module) -> Self {
+    fn new(module: &'a Module, listing: &'a mut Listing) -> Self {
         let globals = module.globals();
         let plan = Plan::new(globals);
-        let (mut namer, mut global_names) = (Namer::new('@'), Table::with_len(globals.bound()));
+        let mut global_names = Table::with_len(globals.bound());
         let functions = module.funcs().map(|func| module.view(func).global());
         for global in plan.declared.iter().copied().chain(functions) {
-            global_names[global] = Some(namer.identifier(globals, globals.annotations(global)));
+            let name = names::spelled_name(globals, globals.annotations(global));
+            global_names[global] = Some(listing.globals.identifier('@', global, name));
         }
-        Self { module, globals, plan, global_names, local_names: Table::new(), out: String::new() }
+        let (local_names, out) = (Table::new(), String::new());
+        Self { module, globals, listing, plan, global_names, local_names, out }
+    }
+
+    fn whole_module(mut self) -> String {
+        let module = self.module;
+        self.header(module.header());
+        self.section(module.globals().declared_ops(), Self::declared_op);
+        let declared = std::mem::take(&mut self.plan.declared);
+        self.section(declared, Self::declaration);
+        self.section(module.entry_points(), Self::entry_point);
+        for func in module.funcs() {
+            self.out.push('\n');
+            self.function(module.view(func));
+        }
+        self.out
     }
 
     /// A blank line, and a line for each item, if there are any.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::text::syntax::without_suffix;
-use crate::{AnnotationKind, Annotations, Globals, spv};
+use crate::{AnnotationKind, Annotations, Globals, Handle, spv};
 
 /// A longer name is written once, as an attribute, and not at every use.
 const LONGEST_NAME_IN_WORDS: usize = 32;
@@ -15,20 +15,41 @@ pub(super) fn spelled_name(globals: &Globals, list: Annotations) -> Option<&[u32
 }
 
 /// Hands out the identifiers of one scope.
+#[derive(Clone, Debug, Default)]
 pub(super) struct Namer {
-    sigil: char,
     unnamed: usize,
     taken: FxHashMap<Vec<u8>, usize>,
+    /// By the index of a handle.
+    given: FxHashMap<usize, Given>,
+}
+
+#[derive(Clone, Debug)]
+struct Given {
+    name: Option<Box<[u32]>>,
+    identifier: Box<str>,
 }
 
 impl Namer {
-    pub(super) fn new(sigil: char) -> Self {
-        Self { sigil, unnamed: 0, taken: FxHashMap::default() }
+    /// The identifier of `owner`, which stays the same as long as its packed `name` does.
+    pub(super) fn identifier(
+        &mut self,
+        sigil: char,
+        owner: impl Handle,
+        name: Option<&[u32]>,
+    ) -> Box<str> {
+        match self.given.get(&owner.index()) {
+            Some(given) if given.name.as_deref() == name => given.identifier.clone(),
+            _ => {
+                let identifier = self.fresh(sigil, name);
+                let given = Given { name: name.map(Box::from), identifier: identifier.clone() };
+                self.given.insert(owner.index(), given);
+                identifier
+            }
+        }
     }
 
-    pub(super) fn identifier(&mut self, globals: &Globals, list: Annotations) -> Box<str> {
-        let sigil = self.sigil;
-        let Some(name) = spelled_name(globals, list) else {
+    fn fresh(&mut self, sigil: char, name: Option<&[u32]>) -> Box<str> {
+        let Some(name) = name else {
             self.unnamed += 1;
             return format!("{sigil}{}", self.unnamed - 1).into();
         };
