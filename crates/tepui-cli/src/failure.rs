@@ -25,6 +25,12 @@ impl Failure {
     }
 }
 
+impl Display for Failure {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
 /// Writes a line to standard error. If even that fails, nobody is left to tell.
 pub(crate) fn say(line: impl Display) {
     _ = writeln!(std::io::stderr().lock(), "{line}");

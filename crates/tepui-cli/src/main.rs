@@ -1,12 +1,15 @@
 //! The `tepui` command.
 
 mod analyze;
+mod completions;
 mod failure;
 mod files;
+mod graph;
 mod lower;
 mod opt;
+mod outputs;
+mod printable;
 mod run;
-mod stats;
 mod tuning;
 
 use std::fmt::Write;
@@ -52,10 +55,14 @@ enum Command {
     },
     /// Show each loop, its variables, and its trip count or why it has none
     Analyze(analyze::Args),
+    /// Draw control flow, dominators or calls, as DOT for Graphviz
+    Graph(graph::Args),
     /// Run a compute shader in the interpreter
     Run(run::Args),
     /// List the passes that `opt --passes` can run
     Passes,
+    /// Print a script that completes commands and flags in a shell
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -78,8 +85,10 @@ fn run(command: Command) -> Result<()> {
             tepui::verify::verify(&files::load(&input)?).map_err(Failure::in_file(&input))
         }
         Command::Analyze(args) => analyze::run(&args),
+        Command::Graph(args) => graph::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Passes => files::print(&list_passes()),
+        Command::Completions(args) => completions::run(&args),
     }
 }
 

@@ -41,3 +41,33 @@ fn a_folder_without_shaders_is_an_error() {
     sandbox.write("in/notes.txt", "");
     assert!(sandbox.says(1, "opt in -o out").contains("no .spv file"));
 }
+
+#[test]
+fn no_result_is_written_over_another_shader() {
+    let sandbox = Sandbox::new();
+    ["top/in/a.spv", "top/in/in/a.spv"].iter().for_each(|name| sandbox.write(name, BLUR));
+    let said = sandbox.says(1, "opt ./top/in/ -o top");
+    assert!(said.contains("in/in/a.spv would be written over another shader"), "{said}");
+    assert_eq!(sandbox.read("top/in/a.spv"), BLUR);
+    sandbox.ok("opt top/in/in -o top");
+}
+
+#[test]
+fn a_folder_ends_with_a_summary_and_draws_no_bar_into_a_log() {
+    let sandbox = Sandbox::new();
+    ["in/a.spv", "in/b.spv"].iter().for_each(|name| sandbox.write(name, BLUR));
+    let said = sandbox.says(0, "opt in -o out");
+    let [before, after] = ["in/a.spv", "out/a.spv"].map(|name| 2 * sandbox.size(name));
+    assert!(said.starts_with("wrote 2 shaders in ") && said.lines().count() == 1, "{said}");
+    assert!(said.contains(&format!(": {before} instructions became {after} (-")), "{said}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_terminal_gets_a_progress_bar() {
+    let sandbox = Sandbox::new();
+    let line = "stty cols 80 rows 24; TERM=xterm tepui opt . -o out";
+    let screen = sandbox.ask("script", &["-qec", line, "/dev/null"]);
+    let (erased, left) = screen.rsplit_once("\x1b[2K").expect("the bar erases its line");
+    assert!(erased.contains("0/1 shaders") && left.starts_with("wrote 1 shader in"), "{screen:?}");
+}

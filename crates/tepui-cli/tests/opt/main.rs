@@ -1,16 +1,25 @@
-//! `tepui opt`, `print`, `verify` and `passes`, run as a user runs them.
+//! The command, run as a user runs it.
 
 mod bad_input;
+#[cfg(unix)]
+mod builds;
 mod folders;
+mod graph;
 mod lower;
+mod reproducible;
 mod run;
 mod single_files;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 const BLUR: &[u8] = include_bytes!("../../../../docs/examples/blur.spv");
+const SQUARES: &[u8] = include_bytes!("../../../../docs/examples/squares.spv");
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
 
 /// A folder to run the command in, with `blur.spv`.
 struct Sandbox(tempfile::TempDir);
@@ -31,14 +40,46 @@ impl Sandbox {
         fs::write(self.path(name), bytes).unwrap();
     }
 
+    fn copy(&self, folder: &Path, name: &str) {
+        let files = walkdir::WalkDir::new(folder).into_iter().map(|e| e.unwrap().into_path());
+        for file in files.filter(|path| path.is_file()) {
+            let inside = file.strip_prefix(folder).unwrap().display();
+            self.write(&format!("{name}/{inside}"), fs::read(&file).unwrap());
+        }
+    }
+
     fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
+    }
+
+    /// How many instructions the functions of a SPIR-V file have.
+    fn size(&self, name: &str) -> usize {
+        tepui::spirv::read(&tepui_testing::words(&self.read(name))).unwrap().size()
     }
 
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tepui"));
         command.args(line.split(' ')).current_dir(&self.0);
         command
+    }
+
+    /// Another program, which finds `tepui` on its path.
+    fn tool(&self, program: &str) -> Command {
+        let built = Path::new(env!("CARGO_BIN_EXE_tepui")).with_file_name("");
+        let path = std::env::var_os("PATH").unwrap();
+        let path = std::env::join_paths([built].into_iter().chain(std::env::split_paths(&path)));
+        let mut command = Command::new(program);
+        command.env("PATH", path.unwrap()).current_dir(&self.0);
+        command
+    }
+
+    /// What another program prints, which must succeed.
+    fn ask(&self, program: &str, args: &[&str]) -> String {
+        let output = self.tool(program).args(args).output();
+        let output = output.unwrap_or_else(|e| panic!("{program}: {e}; `.ci/test` installs it"));
+        let [printed, said] = [&output.stdout, &output.stderr].map(|s| String::from_utf8_lossy(s));
+        assert!(output.status.success(), "{program}: {printed}{said}");
+        printed.into_owned()
     }
 
     fn exits(&self, code: i32, line: &str) -> Output {

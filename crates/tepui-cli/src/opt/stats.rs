@@ -4,29 +4,33 @@ use std::fmt;
 use std::time::Duration;
 
 #[derive(Default)]
-pub(crate) struct Stats {
+pub(super) struct Stats {
     /// In the order that the passes first ran.
-    rows: Vec<Row>,
+    pub(super) rows: Vec<Row>,
 }
 
 #[derive(Default)]
-struct Row {
-    name: String,
-    runs: usize,
-    time: Duration,
-    added: usize,
-    removed: usize,
+pub(super) struct Row {
+    pub(super) name: String,
+    pub(super) runs: usize,
+    pub(super) time: Duration,
+    pub(super) added: usize,
+    pub(super) removed: usize,
 }
 
 impl Stats {
     /// Counts one run of `name`, which took the module from one size to another.
-    pub(crate) fn record(&mut self, name: &str, time: Duration, before: usize, after: usize) {
+    pub(super) fn record(&mut self, name: &str, time: Duration, before: usize, after: usize) {
         let (added, removed) = (after.saturating_sub(before), before.saturating_sub(after));
         self.add(&Row { name: name.to_owned(), runs: 1, time, added, removed });
     }
 
-    pub(crate) fn merge(&mut self, other: &Self) {
+    pub(super) fn merge(&mut self, other: &Self) {
         other.rows.iter().for_each(|row| self.add(row));
+    }
+
+    pub(super) fn time(&self) -> Duration {
+        self.rows.iter().map(|row| row.time).sum()
     }
 
     fn add(&mut self, new: &Row) {
@@ -53,4 +57,9 @@ impl fmt::Display for Stats {
             write!(out, "\n{name:20} {runs:7} {milliseconds:8.3} ms {added:20} {removed:9}")
         })
     }
+}
+
+/// By how much a size has changed, in percent.
+pub(super) fn change(before: usize, after: usize) -> String {
+    format!("{:+.1}%", (after as f64 - before as f64) * 100.0 / before.max(1) as f64)
 }
