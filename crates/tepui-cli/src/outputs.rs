@@ -6,7 +6,7 @@ use crate::failure::{Failure, Result};
 use crate::files;
 
 /// One spelling for all the ways to name a file, which need not exist yet.
-fn resolve(path: &Path) -> PathBuf {
+pub(crate) fn resolve(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let resolved = path
         .ancestors()

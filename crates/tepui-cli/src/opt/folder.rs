@@ -20,13 +20,16 @@ use crate::{files, outputs};
 /// Messages come in the order of the files' names, however many threads there are.
 pub(super) fn run(job: &Job<'_>, extension: Option<&str>) -> Result<()> {
     let (args, began) = (job.args, Instant::now());
+    let refuse = |cause| Err(Failure::in_file(&args.input)(cause));
     if !args.inspect.print_after.is_empty() {
-        return Err(Failure::in_file(&args.input)("--print-after is for one shader, not a folder"));
+        return refuse("--print-after is for one shader, not a folder");
+    } else if args.output.as_os_str() == "-" || args.output.is_file() {
+        return refuse("this is a folder, so OUT must be one too");
     }
     let (inputs, unseen) = find_shaders(args);
     let total = inputs.len() + unseen;
     if total == 0 {
-        return Err(Failure::in_file(&args.input)("there is no .spv file in this folder"));
+        return refuse("there is no .spv file in this folder");
     }
     let outputs: Vec<PathBuf> =
         inputs.iter().map(|input| output_for(args, input, extension)).collect();

@@ -71,3 +71,11 @@ fn a_terminal_gets_a_progress_bar() {
     let (erased, left) = screen.rsplit_once("\x1b[2K").expect("the bar erases its line");
     assert!(erased.contains("0/1 shaders") && left.starts_with("wrote 1 shader in"), "{screen:?}");
 }
+
+#[test]
+fn a_folder_does_not_go_into_one_file() {
+    let sandbox = Sandbox::new();
+    for output in ["-", "blur.spv"] {
+        assert!(sandbox.says(1, &format!("opt . -o {output}")).contains("OUT must be one too"));
+    }
+}

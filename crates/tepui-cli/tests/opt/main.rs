@@ -5,7 +5,11 @@ mod bad_input;
 mod builds;
 mod folders;
 mod graph;
+mod inspect;
 mod lower;
+#[cfg(unix)]
+mod manual;
+mod report;
 mod reproducible;
 mod run;
 mod single_files;
@@ -13,6 +17,8 @@ mod single_files;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+
+use walkdir::WalkDir;
 
 const BLUR: &[u8] = include_bytes!("../../../../docs/examples/blur.spv");
 const SQUARES: &[u8] = include_bytes!("../../../../docs/examples/squares.spv");
@@ -40,9 +46,10 @@ impl Sandbox {
         fs::write(self.path(name), bytes).unwrap();
     }
 
+    /// Copies all but what Cargo has built.
     fn copy(&self, folder: &Path, name: &str) {
-        let files = walkdir::WalkDir::new(folder).into_iter().map(|e| e.unwrap().into_path());
-        for file in files.filter(|path| path.is_file()) {
+        let walk = WalkDir::new(folder).into_iter().filter_entry(|e| e.file_name() != "target");
+        for file in walk.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file()) {
             let inside = file.strip_prefix(folder).unwrap().display();
             self.write(&format!("{name}/{inside}"), fs::read(&file).unwrap());
         }

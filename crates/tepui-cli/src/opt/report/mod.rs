@@ -65,6 +65,11 @@ pub(super) fn of_folder(
         @for failure in results.iter().filter_map(|result| result.as_ref().err()) {
             p.error { (message(failure)) }
         }
+        @for (name, record) in &done {
+            @for text in &record.warnings {
+                p.warning { (message(format_args!("{}: {text}", name.display()))) }
+            }
+        }
         .tiles {
             (tile("Shaders", done.len(), format_args!("{} failed", inputs.len() - done.len())))
             (size_tile(done.iter().map(|file| start(file.1)).sum(), done.iter().map(|file| file.1.end).sum()))
