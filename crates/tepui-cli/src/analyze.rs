@@ -1,4 +1,6 @@
-//! `tepui analyze`: each loop, its variables and its count.
+//! `tepui analyze`: each loop with its variables and its count, then each function's values.
+
+mod values;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -12,6 +14,7 @@ use tepui::{Error, Options};
 
 use crate::failure::{Failure, Result};
 use crate::files;
+use values::FunctionReport;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -20,6 +23,9 @@ pub(crate) struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Also show each block: its uniform, divergent and live values, and its register pressure
+    #[arg(long)]
+    blocks: bool,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
@@ -28,13 +34,24 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     module.funcs().for_each(|func| names[func] = stored_names(module.view(func)));
     prepare(&mut module).map_err(Failure::in_file(&args.input))?;
     let reports = reports(&module, &mut names);
-    files::print(&if args.json {
-        format!("{:#}\n", json!({ "loops": reports.iter().map(Report::json).collect::<Vec<_>>() }))
-    } else if reports.is_empty() {
-        "no loops\n".to_owned()
-    } else {
-        reports.iter().map(Report::to_string).collect()
-    })
+    let functions: Vec<FunctionReport> = (module.funcs().map(|func| module.view(func)))
+        .filter(|function| !function.is_import())
+        .map(|function| Speller { function, names: &names[function.func()] })
+        .map(|speller| FunctionReport::new(&speller, args.blocks))
+        .collect();
+    if args.json {
+        let all = json!({
+            "loops": reports.iter().map(Report::json).collect::<Vec<_>>(),
+            "functions": functions.iter().map(FunctionReport::json).collect::<Vec<_>>(),
+        });
+        return files::print(&format!("{all:#}\n"));
+    }
+    let mut text: String = match reports.is_empty() {
+        true => "no loops\n".to_owned(),
+        false => reports.iter().map(Report::to_string).collect(),
+    };
+    text.extend(functions.iter().map(FunctionReport::to_string));
+    files::print(&text)
 }
 
 /// Turns the variables that front ends keep counters in into values. The loops stay as they are.

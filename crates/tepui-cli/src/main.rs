@@ -53,7 +53,7 @@ enum Command {
         /// The shader
         input: PathBuf,
     },
-    /// Show each loop, its variables, and its trip count or why it has none
+    /// Show loops with their trip counts, what is uniform and live, and register pressure
     Analyze(analyze::Args),
     /// Draw control flow, dominators or calls, as DOT for Graphviz
     Graph(graph::Args),

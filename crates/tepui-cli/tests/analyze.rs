@@ -62,7 +62,60 @@ fn the_json_has_the_same() {
 
 #[test]
 fn a_shader_without_loops_says_so() {
-    assert_eq!(analyze("flat.tir", b"tir 1\nfn @f() { return }", &[]).stdout, b"no loops\n");
+    let output = analyze("flat.tir", b"tir 1\nfn @f() { return }", &[]);
+    assert!(output.stdout.starts_with(b"no loops\nf: function\n"), "{output:?}");
+}
+
+const BRANCH: &[u8] = b"tir 1
+fn @f(%x: vec2<f32>, %c: bool) -> vec2<f32> {
+  %all: bool = GroupNonUniformAll 3u32, %c
+  if %all { return %x }
+  %y: vec2<f32> = FNegate %x
+  return %y
+}";
+
+#[test]
+fn values_are_shown_block_by_block() {
+    let expected = "no loops
+f: function
+  registers  3
+  values     1 uniform, 3 divergent
+  branches   1 uniform, 0 divergent
+  block 1
+    registers  3
+    uniform    %all
+    divergent  %x %c
+    goes to    2 3
+    branch     uniform
+  block 2
+    registers  2
+    live in    %x
+  block 3
+    registers  2
+    live in    %x
+    goes to    4
+  block 4
+    registers  2
+    live in    %x
+    divergent  %y
+";
+    assert_eq!(str::from_utf8(&analyze("f.tir", BRANCH, &["--blocks"]).stdout), Ok(expected));
+    let output = analyze("f.tir", BRANCH, &["--blocks", "--json"]);
+    let function = &serde_json::from_slice::<Value>(&output.stdout).unwrap()["functions"][0];
+    let first = json!({
+        "number": 1, "line": null, "registers": 3, "live_in": [], "uniform": ["%all"],
+        "divergent": ["%x", "%c"], "successors": [2, 3], "uniform_branch": true,
+    });
+    assert_eq!((&function["registers"], &function["blocks"][0]), (&json!(3), &first));
+    assert_eq!(function["values"], json!({ "uniform": 1, "divergent": 3 }));
+    assert_eq!(function["blocks"][3]["live_in"], json!(["%x"]));
+}
+
+#[test]
+fn blocks_only_add_to_what_is_shown() {
+    let text = report(&["--blocks"]);
+    let blocks = text.strip_prefix(&report(&[])).unwrap();
+    assert!(blocks.contains("uniform    %i") && blocks.contains(" at line 9\n"), "{text}");
 }
 
 #[test]

@@ -1,7 +1,15 @@
-//! Analyses of how values and effects flow: through memory, and through calls.
+//! Analyses of how values and effects flow: through memory, through calls, through a function's
+//! blocks, and across the invocations of a subgroup.
 
 mod alias;
 mod calls;
+mod divergence;
+mod liveness;
+mod pressure;
+mod sets;
 
 pub use alias::{Address, Overlap};
 pub use calls::{Call, CallGraph, Calls};
+pub use divergence::{Divergence, Uniformity};
+pub use liveness::{LiveValues, Liveness};
+pub use pressure::{Pressure, RegisterPressure};

@@ -1,5 +1,6 @@
 //! The properties that fuzzing and the seeded tests hold tepui to.
 
+mod divergence;
 mod inputs;
 mod lowering;
 mod panics;
@@ -29,12 +30,21 @@ pub enum Check {
     TirParse,
     /// Lowerings, alone or for a target, keep a program valid and its results the same.
     Lower,
+    /// What is called uniform is equal across the active invocations of a subgroup.
+    Divergence,
 }
 
 impl Check {
     /// Every check.
-    pub const ALL: [Self; 6] =
-        [Self::Loops, Self::Passes, Self::Pipeline, Self::SpirvRead, Self::TirParse, Self::Lower];
+    pub const ALL: [Self; 7] = [
+        Self::Loops,
+        Self::Passes,
+        Self::Pipeline,
+        Self::SpirvRead,
+        Self::TirParse,
+        Self::Lower,
+        Self::Divergence,
+    ];
 
     /// The name of the check, and of its fuzz target.
     pub fn name(self) -> &'static str {
@@ -45,6 +55,7 @@ impl Check {
             Self::SpirvRead => "spirv-read",
             Self::TirParse => "tir-parse",
             Self::Lower => "lower",
+            Self::Divergence => "divergence",
         }
     }
 
@@ -82,6 +93,7 @@ impl Check {
         }
         let recipe = match self {
             Self::Lower => return lowering::check(choices),
+            Self::Divergence => return divergence::check(choices).map(drop),
             Self::Loops => recipes::loop_passes(choices),
             Self::Passes => recipes::any_passes(choices),
             _ => recipes::standard(choices),
