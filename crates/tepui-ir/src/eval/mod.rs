@@ -1,4 +1,4 @@
-//! Constant evaluation: what the built-in ops compute.
+//! Constant evaluation: what ops compute.
 //!
 //! Results are the same on every machine. Floats round to nearest even and keep denormals, a NaN
 //! that is computed has one fixed pattern, and an op that is defined by a formula, such as `Dot`,
@@ -55,6 +55,11 @@ impl std::error::Error for EvalError {}
 
 type Result<T> = std::result::Result<T, EvalError>;
 
+/// What a [declared op](crate::OpDecl::with_meaning) computes, in the manner of [`evaluate`].
+/// Nothing checks the number or the types of such an op's operands, so a meaning gives
+/// [`EvalError::NoModel`] for those that it does not expect.
+pub type Meaning = fn(&Globals, Def<'_>, &[Datum]) -> std::result::Result<Datum, EvalError>;
+
 /// The result of `def` when its operands have the values `operands`.
 ///
 /// Ops that only move values carry undefined parts along, and lanewise ops leave undefined only
@@ -63,6 +68,9 @@ type Result<T> = std::result::Result<T, EvalError>;
 /// # Errors
 /// [`EvalError::UndefinedValue`] if the op computes something and no part of that is defined.
 pub fn evaluate(globals: &Globals, def: Def<'_>, operands: &[Datum]) -> Result<Datum> {
+    if let Some(meaning) = globals.meaning(def.op) {
+        return meaning(globals, def, operands);
+    }
     let is_lanewise = globals.info(def.op).props().contains(Props::LANEWISE)
         || matches!(def.op, Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract);
     if is_lanewise {

@@ -238,6 +238,17 @@ impl Globals {
         Ok(op)
     }
 
+    /// The declared op called `name`.
+    pub fn declared_op(&self, name: &str) -> Option<Op> {
+        self.declared_ops().find(|&op| self.info(op).name() == name)
+    }
+
+    /// What `op` computes, if it is a declared op that has been [told](OpDecl::with_meaning).
+    #[inline]
+    pub fn meaning(&self, op: Op) -> Option<crate::eval::Meaning> {
+        op.builtin().is_none().then(|| self.declared_ops[op.declared_index()].meaning)?
+    }
+
     /// The ops declared in this module.
     pub fn declared_ops(&self) -> impl Iterator<Item = Op> {
         (0..self.declared_ops.len()).filter_map(Op::declared)

@@ -9,6 +9,7 @@ mod props;
 
 use std::fmt;
 
+use crate::eval::Meaning;
 use crate::spv::EnumKind as E;
 use crate::{Error, Value};
 use Slot::{Many, One, Optional};
@@ -232,22 +233,48 @@ impl fmt::Debug for Op {
 ///
 /// It takes any operands, then any literals, and until told otherwise passes assume that it may
 /// do anything.
+///
+/// ```
+/// use tepui_ir::eval::{Datum, EvalError};
+/// use tepui_ir::{Module, OpDecl, Props, Scalar};
+///
+/// let swap = OpDecl::new("acme.swap_bytes").with_props(Props::SPECULATABLE).with_meaning(
+///     |_, _, operands| {
+///         let [word] = operands else { return Err(EvalError::NoModel) };
+///         let bits = word.bits().ok_or(EvalError::UndefinedValue)?;
+///         Ok(Datum::scalar(Scalar::U32, (bits as u32).swap_bytes().into()))
+///     },
+/// );
+/// let mut module = Module::default();
+/// let op = module.globals_mut().declare_op(swap)?;
+/// assert_eq!(module.globals().declared_op("acme.swap_bytes"), Some(op));
+/// # Ok::<(), tepui_ir::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct OpDecl {
     name: String,
     props: Props,
+    pub(crate) meaning: Option<Meaning>,
 }
 
 impl OpDecl {
     /// An op called `name`.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), props: Props::UNKNOWN }
+        Self { name: name.into(), props: Props::UNKNOWN, meaning: None }
     }
 
     /// This op with exactly the properties `props`.
     #[must_use]
     pub fn with_props(self, props: Props) -> Self {
         Self { props, ..self }
+    }
+
+    /// This op computing what `meaning` does, which is then how it is folded and interpreted if it
+    /// is [pure](Props::is_pure). The text form has no meanings: declare the op again once it is
+    /// parsed.
+    #[must_use]
+    pub fn with_meaning(self, meaning: Meaning) -> Self {
+        Self { meaning: Some(meaning), ..self }
     }
 
     pub(crate) fn info(&self) -> OpInfo<'_> {

@@ -137,9 +137,7 @@ impl Plan<'_, '_, '_> {
         let globals = self.code.globals();
         match head {
             Head::BuiltIn(op) => Some(*op),
-            Head::Declared(name) => {
-                globals.declared_ops().find(|&op| globals.info(op).name() == &**name)
-            }
+            Head::Declared(name) => globals.declared_op(name),
         }
     }
 
