@@ -11,7 +11,7 @@ use crate::matrices::Matrices;
 use crate::memory::ByteOffsets;
 use crate::parts::types_at;
 use crate::sweep::{Lowering, all_insts};
-use crate::{Feature, Target};
+use crate::{Feature, Registers, Target};
 
 pub(crate) struct Check(pub(crate) Target);
 
@@ -28,9 +28,13 @@ impl Pass for Check {
 pub(crate) fn check(target: &Target, module: &Module) -> Result<(), Error> {
     let memory = ByteOffsets(target.spaces.clone());
     for function in module.funcs().map(|func| module.view(func)).filter(|f| !f.is_import()) {
+        let registers = (!target.has(Feature::Phis)).then(|| Registers::of(function));
+        let is_register = |pointer| registers.as_ref().is_some_and(|all| all.contains(pointer));
         for inst in all_insts(function) {
-            let is_typed =
-                || memory.wants(function, inst).then(|| "typed access to this memory".into());
+            let is_typed = || {
+                (memory.wants(function, inst) && !is_register(function.operands(inst)[0]))
+                    .then(|| "typed access to this memory".into())
+            };
             if let Some(what) = lacking(target, function, inst).or_else(is_typed) {
                 return Err(
                     function.error(inst, format!("the target `{}` has no {what}", target.name))
@@ -51,7 +55,7 @@ fn lacking(target: &Target, function: View<'_>, inst: Inst) -> Option<String> {
         }
         _ => None,
     };
-    let features: [(Feature, &str, &dyn Fn() -> bool); 8] = [
+    let features: [(Feature, &str, &dyn Fn() -> bool); 9] = [
         (Feature::Matrices, "matrices", &|| Matrices.wants(function, inst)),
         (Feature::Aggregates, "structs or arrays as values", &|| Aggregates.wants(function, inst)),
         (Feature::Int64, "64-bit integers", &|| {
@@ -63,6 +67,7 @@ fn lacking(target: &Target, function: View<'_>, inst: Inst) -> Option<String> {
             exit.is_some() && is_early_return(&function, block)
         }),
         (Feature::Calls, "calls", &|| op == Op::FunctionCall),
+        (Feature::Phis, "phis", &|| op == Op::Phi),
         (Feature::SpecConstants, "specialization constants", &|| {
             function.operands(inst).iter().any(|&value| is_specialized(globals, value))
         }),

@@ -37,6 +37,7 @@ mod memory;
 mod order;
 mod parts;
 pub mod passes;
+mod registers;
 mod spec_ops;
 mod sweep;
 mod target;
@@ -46,6 +47,7 @@ use tepui_ir::{Error, Module};
 
 pub use compound::{compound_ops, expandable_ops};
 pub use memory::{BytePointer, Footprint, LoweredOps, Space, measured_buffer};
+pub use registers::Registers;
 pub use target::{Feature, Target};
 
 /// Lowers and optimizes `module`, which must be valid, until it holds only what `target` has.

@@ -100,6 +100,7 @@ pub(crate) fn pipeline(target: &Target) -> Pipeline {
         .then(&values)
         .then(&sequence(&["dce"], &options))
         .each_function(Beside(target.vectors()))
+        .then(&target.needed([(Feature::Phis, passes::phis())]))
         .pass(Capabilities)
         .then(&sequence(&["dead-globals"], &options))
         .pass(Check(target.clone()))

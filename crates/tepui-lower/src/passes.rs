@@ -15,6 +15,7 @@ use crate::indexing::Indexing;
 use crate::int64::Int64;
 use crate::matrices::Matrices;
 use crate::memory::{ByteOffsets, Space};
+use crate::registers::PhisToRegisters;
 use crate::sweep::Sweep;
 use crate::vectors::Vectors;
 
@@ -74,4 +75,10 @@ pub fn int64() -> Pipeline {
 pub fn ops(ops: impl IntoIterator<Item = Op>) -> Pipeline {
     let ops: Vec<Op> = ops.into_iter().collect();
     Pipeline::new().each_function(Sweep(Compound::new(|op| ops.contains(&op)))).pass(Capabilities)
+}
+
+/// Phis to [`Registers`](crate::Registers): the way out of SSA. It comes last, since optimizations
+/// would undo it.
+pub fn phis() -> Pipeline {
+    Pipeline::new().each_function(PhisToRegisters)
 }

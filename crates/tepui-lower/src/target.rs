@@ -29,6 +29,8 @@ pub enum Feature {
     /// Specialization constants. Without them, each becomes the value that
     /// [the options](Target::tuned) give it, or its default.
     SpecConstants,
+    /// Phis. Without them, code has [`Registers`](crate::Registers).
+    Phis,
 }
 
 /// Ops that only give code its shape, and that [`Target::only_ops`] leaves a target.

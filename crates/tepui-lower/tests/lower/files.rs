@@ -18,6 +18,7 @@ fn run_pass(name: &str, module: &mut Module) -> Result<(), Error> {
         "returns" => passes::returns(),
         "int64" => passes::int64(),
         "ops" => passes::ops(compound_ops()),
+        "phis" => passes::phis(),
         "target-scalar" => Target::scalar().pipeline(),
         _ => return Err(Error::new(format!("there is no lowering called `{name}`"))),
     };

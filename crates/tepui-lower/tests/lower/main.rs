@@ -4,6 +4,7 @@ mod files;
 mod formulas;
 mod growth;
 mod memory;
+mod registers;
 mod targets;
 
 use tepui_interp::{Binding, Dispatch};

@@ -53,7 +53,7 @@ fn check_finds_each_thing_that_a_target_lacks() {
            %sum: u64 = IAdd %long, %long
            %both: [u32; 2] = Load @shared
            switch @n { default { if %c { return } } }
-           loop { if %c { continue } break }
+           loop { %i: u32 = Phi entry: 0u32, back: 1u32; if %c { continue } break }
            FunctionCall @g
          }
          fn @g() {}",
@@ -69,6 +69,7 @@ fn check_finds_each_thing_that_a_target_lacks() {
         (all().without([Feature::EarlyReturns]), "return", "early returns"),
         (all().without([Feature::Continues]), "continue", "continues"),
         (all().without([Feature::Calls]), "FunctionCall", "calls"),
+        (all().without([Feature::Phis]), "Phi", "phis"),
         (all().max_width(1).with([Feature::Matrices]), "FAdd", "vectors as wide as this"),
         (all().byte_offsets(&[Space::Shared]), "Load", "typed access to this memory"),
     ] {

@@ -44,6 +44,7 @@ enum Step {
     Continues,
     Returns,
     Int64,
+    Phis,
     /// Every so many of the ops that have a formula.
     Ops(usize),
 }
@@ -65,14 +66,25 @@ impl Plan {
             &[Space::Scratch],
             &[Space::Buffers, Space::Shared],
         ]);
-        let (width, level) = (choices.pick(&[1, 2, 3]), choices.pick(&[Level::Speed, Level::None]));
-        match choices.below(8) {
+        let (width, level) =
+            (choices.pick(&[1, 2, 3, 4]), choices.pick(&[Level::Speed, Level::None]));
+        match choices.below(10) {
+            8 | 9 => return Self::out_of_ssa(choices),
             5 => return Self::Scalar(level),
             6 => return Self::Vec4(level),
             7 => {
-                use Feature::{Calls, Continues, EarlyReturns, Int64, SpecConstants, Switches};
-                let mut features =
-                    vec![Calls, Continues, EarlyReturns, Int64, SpecConstants, Switches];
+                use Feature::*;
+                let mut features = vec![
+                    Matrices,
+                    Aggregates,
+                    Calls,
+                    Continues,
+                    EarlyReturns,
+                    Int64,
+                    SpecConstants,
+                    Switches,
+                    Phis,
+                ];
                 features.retain(|_| choices.one_in(2));
                 return Self::Other(features, width, spaces);
             }
@@ -88,11 +100,21 @@ impl Plan {
             Step::Continues,
             Step::Returns,
             Step::Int64,
+            Step::Phis,
             Step::Ops(choices.pick(&[1, 1, 2, 3])),
         ];
         let opening = &["vars-to-ssa", "inline"][..choices.index(3)];
         let rest = (0..choices.pick(&[1, 1, 2, 4])).map(|_| choices.pick(&lowerings));
         Self::Steps(opening.iter().copied().map(Step::Optimize).chain(rest).collect())
+    }
+
+    /// Phis overlap with their operands only once copies have been propagated and code has moved.
+    fn out_of_ssa(choices: &mut Choices<'_>) -> Self {
+        let opening = ["inline", "split-vars", "vars-to-ssa"];
+        let stirring = ["simplify", "remove-phis", "dead-cf", "dce", "licm", "lcssa", "unroll"];
+        let opening = opening[choices.index(3)..].iter().copied();
+        let names = opening.chain((0..choices.index(5)).map(|_| choices.pick(&stirring)));
+        Self::Steps(names.map(Step::Optimize).chain([Step::Phis]).collect())
     }
 
     /// Byte offsets are all that SPIR-V cannot say.
@@ -117,8 +139,9 @@ impl Plan {
             Self::Scalar(level) => (Target::scalar(), level),
             Self::Vec4(level) => (Target::vec4(), level),
             Self::Other(ref features, width, spaces) => {
-                let bare = Target::vec4().without_ops(expandable_ops()).max_width(width);
-                (bare.with(features.iter().copied()).byte_offsets(spaces), Level::Speed)
+                let bare = Target::vec4().without([Feature::Phis]).without_ops(expandable_ops());
+                let target = bare.with(features.iter().copied()).max_width(width);
+                (target.byte_offsets(spaces), Level::Speed)
             }
         };
         options.level = level;
@@ -141,6 +164,7 @@ impl Step {
             Self::Continues => passes::continues(),
             Self::Returns => passes::returns(),
             Self::Int64 => passes::int64(),
+            Self::Phis => passes::phis(),
             Self::Ops(every) => passes::ops(expandable_ops().step_by(every)),
         }
     }
