@@ -27,17 +27,39 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     .map_err(Failure::in_file(path))
 }
 
-/// Reads and verifies a module, as text or as SPIR-V by its name.
+/// Reads and verifies a module: as text, as source or as SPIR-V by its name.
 pub(crate) fn load(path: &Path) -> Result<Module> {
-    let bytes = read(path)?;
-    match has_extension(path, "tir") {
-        true => parse(
-            str::from_utf8(&bytes)
-                .map_err(|_| Failure::in_file(path)("the file is not UTF-8 text"))?,
-        ),
-        false => spirv::words_from_bytes(&bytes).and_then(|words| spirv::read(&words)),
+    decode(path, &read(path)?).map_err(Failure::in_file(path))
+}
+
+fn decode(path: &Path, bytes: &[u8]) -> std::result::Result<Module, Error> {
+    let text = || str::from_utf8(bytes).map_err(|_| Error::new("the file is not UTF-8 text"));
+    if has_extension(path, "tir") {
+        return parse(text()?);
     }
-    .map_err(Failure::in_file(path))
+    #[cfg(feature = "source")]
+    if may_be_source(bytes)
+        && let Some(language) = tepui::source::Language::of_path(path)?
+    {
+        return tepui::source::compile(text()?, language);
+    }
+    spirv::read(&spirv::words_from_bytes(bytes)?)
+}
+
+/// Some builds call their SPIR-V `blur.frag`, and a checkout may hold a pointer under any name.
+#[cfg(feature = "source")]
+fn may_be_source(bytes: &[u8]) -> bool {
+    const OTHERS: [&[u8]; 3] = [b"\x03\x02\x23\x07", b"\x07\x23\x02\x03", b"version https://git"];
+    !OTHERS.iter().any(|start| bytes.starts_with(start))
+}
+
+/// Whether `path` is a name that only source has, or that of a source file which exists.
+#[cfg(feature = "source")]
+fn is_for_source(path: &Path) -> bool {
+    let holds_source = || fs::read(path).is_ok_and(|old| !old.is_empty() && may_be_source(&old));
+    has_extension(path, "wgsl")
+        || tepui::source::Language::of_path(path) != Ok(None)
+            && (has_extension(path, "glsl") || path.is_file() && holds_source())
 }
 
 fn parse(source: &str) -> std::result::Result<Module, Error> {
@@ -54,6 +76,11 @@ pub(crate) fn encode(
 ) -> std::result::Result<Vec<u8>, Error> {
     if has_extension(path, "tir") {
         return Ok(text::print(module).into_bytes());
+    }
+    #[cfg(feature = "source")]
+    if is_for_source(path) {
+        let cause = "is a name for source, and tepui writes only SPIR-V and .tir text";
+        return Err(Error::new(format!("{} {cause}", path.display())));
     }
     // Text can say what SPIR-V cannot.
     if has_extension(origin, "tir") {

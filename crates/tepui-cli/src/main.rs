@@ -26,8 +26,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Optimizes SPIR-V shaders.
 ///
-/// A file whose name ends in .tir is tepui's text form, and any other is SPIR-V. The exit status
-/// is 0 on success, 1 for bad input and 2 for bad usage.
+/// A file whose name ends in .tir is tepui's text form. One that ends in .wgsl, .vert, .frag or
+/// .comp may be source. Any other is SPIR-V. The exit status is 0 on success, 1 for bad input
+/// and 2 for bad usage.
 #[derive(Parser)]
 #[command(name = "tepui", version)]
 struct Cli {

@@ -15,6 +15,8 @@ pub use tepui_lower as lower;
 pub use tepui_opt as opt;
 pub use tepui_opt::{Level, Options};
 pub use tepui_pass as pass;
+#[cfg(feature = "source")]
+pub use tepui_source as source;
 pub use tepui_spirv as spirv;
 pub use tepui_verify as verify;
 

@@ -13,6 +13,8 @@ mod report;
 mod reproducible;
 mod run;
 mod single_files;
+#[cfg(feature = "source")]
+mod source;
 
 use std::fs;
 use std::path::{Path, PathBuf};
