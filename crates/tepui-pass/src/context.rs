@@ -82,6 +82,11 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// Adds to the [warnings](crate::Outcome::warnings) of the run.
+    pub fn warn(&mut self, message: impl fmt::Display) {
+        self.warnings.push(message.to_string());
+    }
+
     /// Runs `pass`, unless `function` is as it was when the pass last had nothing to do.
     pub(crate) fn run_pass(
         &mut self,

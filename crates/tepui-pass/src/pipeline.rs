@@ -34,7 +34,8 @@ pub struct Pipeline {
 pub struct Outcome {
     /// Whether the module changed.
     pub changed: bool,
-    /// One for each repetition that ran out of fuel, naming the passes that had not settled.
+    /// What passes warned of, and one for each repetition that ran out of fuel, naming the passes
+    /// that had not settled.
     pub warnings: Vec<String>,
 }
 
