@@ -3,7 +3,7 @@
 use tepui_ir::Error;
 use tepui_pass::Pipeline;
 
-use crate::{Options, calls, control, globals, loops, memory, values};
+use crate::{Options, calls, control, debug, globals, legalize, loops, memory, values};
 
 /// A pass that can be asked for by name.
 #[derive(Clone, Copy, Debug)]
@@ -27,9 +27,18 @@ impl PassInfo {
 
 /// Every pass.
 pub fn passes() -> impl Iterator<Item = &'static PassInfo> {
-    [calls::PASSES, memory::PASSES, values::PASSES, control::PASSES, loops::PASSES, globals::PASSES]
-        .into_iter()
-        .flatten()
+    [
+        calls::PASSES,
+        memory::PASSES,
+        values::PASSES,
+        control::PASSES,
+        loops::PASSES,
+        globals::PASSES,
+        legalize::PASSES,
+        debug::PASSES,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// A pipeline that runs the pass called `name` once.

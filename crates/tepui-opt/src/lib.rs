@@ -6,7 +6,9 @@
 mod calls;
 mod catalog;
 mod control;
+mod debug;
 mod globals;
+mod legalize;
 mod loops;
 mod memory;
 mod options;

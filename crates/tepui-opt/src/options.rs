@@ -23,6 +23,12 @@ pub enum Level {
 pub struct Options {
     /// What to aim for.
     pub level: Level,
+    /// Whether to start with the `legalize` pass, as code from an HLSL front end needs.
+    pub legalize: bool,
+    /// Whether to remove names, source text, lines and debug records.
+    pub strip_debug: bool,
+    /// Whether to remove the non-semantic instruction sets and HLSL's reflection decorations.
+    pub strip_nonsemantic: bool,
     /// Which calls to inline.
     pub inline: InlineOptions,
     /// Which loops to unroll.

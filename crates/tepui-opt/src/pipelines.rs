@@ -6,7 +6,7 @@ use tepui_pass::{Context, FunctionPass, Pipeline};
 use crate::{Level, Options, pass};
 
 /// The passes with these names, which are separated by spaces.
-fn sequence(names: &str, options: &Options) -> Pipeline {
+pub(crate) fn sequence(names: &str, options: &Options) -> Pipeline {
     let passes = names.split_whitespace().map(|name| pass(name, options).expect("a known pass"));
     passes.fold(Pipeline::new(), |pipeline, pass| pipeline.then(&pass))
 }
@@ -28,7 +28,11 @@ pub fn pipeline(options: &Options) -> Pipeline {
     let specializes = globals.freeze_spec_constants
         || !globals.spec_values.is_empty()
         || !globals.spec_defaults.is_empty();
-    let start = sequence(if specializes { "specialize" } else { "" }, options);
+    let only_if = |is_wanted, name| sequence(if is_wanted { name } else { "" }, options);
+    let start = only_if(options.strip_debug, "strip-debug")
+        .then(&only_if(options.strip_nonsemantic, "strip-nonsemantic"))
+        .then(&only_if(specializes, "specialize"))
+        .then(&only_if(options.legalize, "legalize"));
     if options.level == Level::None {
         return start;
     }
@@ -38,7 +42,7 @@ pub fn pipeline(options: &Options) -> Pipeline {
         .each_function(LeaveForm)
         .then(&sequence("inline private-to-local", options))
         .then(&cleanup)
-        .then(&sequence("optimize-calls summarize-calls", options));
+        .then(&sequence("optimize-calls unread-vars summarize-calls", options));
     let memory = sequence("const-tables copy-aggregates forward-stores dead-stores", options);
     let branches = sequence(
         "known-conditions merge-arms merge-ifs if-to-select flatten-ifs dead-components",
@@ -58,7 +62,7 @@ pub fn pipeline(options: &Options) -> Pipeline {
 }
 
 /// Lets the phis go that only keep a function loop-closed.
-struct LeaveForm;
+pub(crate) struct LeaveForm;
 
 impl FunctionPass for LeaveForm {
     fn name(&self) -> &str {

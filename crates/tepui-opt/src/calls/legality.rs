@@ -15,7 +15,7 @@ pub(super) fn must_inline(caller: View<'_>, call: Inst) -> bool {
 }
 
 /// Whether `callee` returns from several places something that no phi could gather.
-pub(super) fn cannot_inline(callee: View<'_>) -> bool {
+pub(crate) fn cannot_inline(callee: View<'_>) -> bool {
     callee.returns() != Type::VOID
         && !can_merge(callee, callee.returns())
         && callee.blocks().filter(|&block| callee.exit(block) == Exit::Return).nth(1).is_some()
@@ -46,7 +46,7 @@ pub(super) fn is_variable(op: Op) -> bool {
 }
 
 /// Whether a phi may have type `ty`.
-pub(super) fn can_merge(function: View<'_>, ty: Type) -> bool {
+pub(crate) fn can_merge(function: View<'_>, ty: Type) -> bool {
     let has = |capability| function.header().capabilities.contains(&capability);
     match function.globals().storage_class(ty) {
         Some(StorageClass::StorageBuffer) => {

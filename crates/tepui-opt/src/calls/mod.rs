@@ -22,6 +22,8 @@ use tepui_ir::{Error, Module, Op};
 use tepui_pass::{Analyses, ModuleAnalysis, Pipeline};
 
 use crate::{Options, PassInfo};
+pub(crate) use legality::{can_merge, cannot_inline};
+pub(crate) use single_exit::make_single_exit;
 
 pub(crate) const PASSES: &[PassInfo] = &[
     PassInfo {
@@ -33,6 +35,11 @@ pub(crate) const PASSES: &[PassInfo] = &[
         name: "optimize-calls",
         summary: "Propagates constant arguments and results, and removes unused ones",
         build: |options| Pipeline::new().pass(optimize::OptimizeCalls::new(options)),
+    },
+    PassInfo {
+        name: "merge-returns",
+        summary: "Leaves each function with one return, at its end",
+        build: |_| Pipeline::new().each_function(single_exit::MergeReturns),
     },
     PassInfo {
         name: "summarize-calls",

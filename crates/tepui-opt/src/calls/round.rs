@@ -17,7 +17,7 @@ use super::expand::Expander;
 use super::inline::Inline;
 use super::legality::{cannot_inline, must_inline};
 use super::summarize::summarize;
-use crate::{InlineCandidate, InlineChoice, InlineMode};
+use crate::{InlineCandidate, InlineChoice, InlineMode, debug};
 
 /// One walk up the call graph.
 pub(super) struct Round<'a> {
@@ -102,6 +102,7 @@ impl<'a> Round<'a> {
         if self.graph.calls_to(func).len() + usize::from(self.graph.is_pinned(func)) > 1 {
             self.expander.expand(module, func, self.budget, context)?;
             context.run(&self.pass.cleanup, &mut module.edit(func))?;
+            debug::thin(&mut module.edit(func), |_| true);
             let size = module.view(func).size();
             let expected = std::mem::replace(&mut self.sizes[func], size);
             self.budget.spend(size.cast_signed() - expected.cast_signed());

@@ -17,16 +17,34 @@
 use rustc_hash::FxHashMap;
 use tepui_dominance::repair_ssa;
 use tepui_ir::{
-    Block, Construct, ConstructKind, Def, Editor, Exit, Form, Inst, Scalar, Type, Value,
+    Block, Construct, ConstructKind, Def, Editor, Error, Exit, Form, Inst, Scalar, Type, Value,
 };
+use tepui_pass::{Context, FunctionPass};
 
+use super::legality::cannot_inline;
 use super::nesting::nesting;
 use super::splice::prologue;
 
 /// The most returns for which code is moved into the arm that does not return.
 const MAX_NESTED_RETURNS: usize = 8;
 
-pub(super) fn make_single_exit(function: &mut Editor<'_>) {
+/// `merge-returns`. A function that returns a handle from several places stays as it is.
+pub(super) struct MergeReturns;
+
+impl FunctionPass for MergeReturns {
+    fn name(&self) -> &str {
+        "merge-returns"
+    }
+
+    fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
+        if returns(function).len() > 1 && !cannot_inline(function.view()) {
+            make_single_exit(function);
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn make_single_exit(function: &mut Editor<'_>) {
     if is_single_exit(function) {
         return;
     }

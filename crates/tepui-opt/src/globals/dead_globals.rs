@@ -9,6 +9,8 @@
 //! What is needed is whatever the entry points and the [roots](Roots) lead to. Debug information
 //! stays, but keeps no function or variable alive: a record of one that goes names
 //! `DebugInfoNone` instead.
+//!
+//! Four more passes each do one [part](Scope) of that.
 
 use tepui_ir::{
     Annotations, Def, Error, Func, Global, Globals, Inst, Location, Module, Op, Props, Table, Type,
@@ -16,19 +18,29 @@ use tepui_ir::{
 };
 use tepui_pass::{Context, Pass};
 
-use super::roots::{Roots, is_variable};
+use super::interfaces;
+use super::roots::{Roots, Scope, is_variable};
 use crate::GlobalOptions;
 
-pub(crate) struct DeadGlobals(pub(crate) GlobalOptions);
+pub(crate) struct DeadGlobals(pub(super) Scope, pub(super) GlobalOptions);
 
 impl Pass for DeadGlobals {
     fn name(&self) -> &str {
-        "dead-globals"
+        match self.0 {
+            Scope::All => "dead-globals",
+            Scope::Constants => "dead-constants",
+            Scope::Functions => "dead-functions",
+            Scope::Variables => "dead-variables",
+            Scope::Interfaces => "dead-interface",
+        }
     }
 
     fn run(&self, module: &mut Module, context: &mut Context<'_>) -> Result<(), Error> {
-        let (roots, globals) = (Roots::new(module, &self.0), module.globals());
+        let (roots, globals) = (Roots::new(module, self.0, &self.1), module.globals());
         let mut marks = Marks::new(module);
+        if self.0 == Scope::Interfaces {
+            marks.references.get_or_insert_default();
+        }
         globals.iter().filter(|&global| roots.stays(global)).for_each(|global| marks.need(global));
         for entry in module.entry_points() {
             marks.need(module.view(entry.func).global());
@@ -39,8 +51,10 @@ impl Pass for DeadGlobals {
         let interfaces = trimmed_interfaces(&roots, &marks);
         let Marks { needed, records, debug_insts, .. } = marks;
 
-        for (at, interface) in interfaces {
-            module.entry_points_mut()[at].interface = interface;
+        for (at, interface) in interfaces.into_iter().enumerate() {
+            if interface.len() < module.entry_points()[at].interface.len() {
+                module.entry_points_mut()[at].interface = interface;
+            }
         }
         for (func, inst) in debug_insts {
             let is_gone = |value: &Value| value.as_global().is_some_and(|global| !needed[global]);
@@ -69,6 +83,16 @@ impl Pass for DeadGlobals {
     fn preserves_form(&self) -> bool {
         true
     }
+}
+
+/// Removes those of the globals that `may_go` accepts which no other global and no code needs.
+/// None of them is a function or a variable.
+pub(crate) fn remove_unneeded(module: &mut Module, may_go: impl Fn(Global) -> bool) {
+    let mut marks = Marks::new(module);
+    module.globals().iter().filter(|&global| !may_go(global)).for_each(|global| marks.need(global));
+    marks.propagate();
+    let dead: Vec<Global> = module.globals().iter().filter(|&g| !marks.needed[g]).collect();
+    dead.into_iter().for_each(|global| module.globals_mut().remove(global));
 }
 
 /// Makes the debug `record` name `DebugInfoNone` instead of each global that is not `needed`.
@@ -195,26 +219,11 @@ impl<'a> Marks<'a> {
     }
 }
 
-/// The interfaces that list variables which they can do without, as they should be.
-fn trimmed_interfaces(roots: &Roots<'_>, marks: &Marks<'_>) -> Vec<(usize, Vec<Global>)> {
-    let mut trimmed = Vec::new();
-    let mut reached_by: Table<Global, Option<usize>> = Table::new();
-    for (at, entry) in marks.module.entry_points().iter().enumerate() {
-        if let Some(references) = &marks.references {
-            let mut open = vec![marks.module.view(entry.func).global()];
-            while let Some(owner) = open.pop() {
-                let from = references.partition_point(|pair| pair.0 < owner);
-                let named = references[from..].iter().take_while(|pair| pair.0 == owner);
-                open.extend(named.map(|p| p.1).filter(|&g| reached_by[g].replace(at) != Some(at)));
-            }
-        }
-        let stays = |&variable: &Global| match marks.references {
-            Some(_) => reached_by[variable] == Some(at) || roots.stays_in_interface(variable),
-            None => marks.needed[variable],
-        };
-        if !entry.interface.iter().all(stays) {
-            trimmed.push((at, entry.interface.iter().copied().filter(stays).collect()));
-        }
+/// Each entry point's interface, without the variables that it can do without.
+fn trimmed_interfaces(roots: &Roots<'_>, marks: &Marks<'_>) -> Vec<Vec<Global>> {
+    if let Some(references) = &marks.references {
+        return interfaces::reached(marks.module, references, |v| roots.stays_in_interface(v));
     }
-    trimmed
+    let listed = marks.module.entry_points().iter().map(|entry| entry.interface.iter().copied());
+    listed.map(|variables| variables.filter(|&v| marks.needed[v]).collect()).collect()
 }

@@ -1,7 +1,7 @@
 //! The rules for which globals stay although no code uses them.
 
 use tepui_ir::spv::{self, BuiltIn, Capability, Decoration, LinkageType, StorageClass};
-use tepui_ir::{AnnotationKind, Global, Globals, Module, Op, ResultKind, Type};
+use tepui_ir::{AnnotationKind, Global, Globals, Module, Op, Props, ResultKind, Type};
 
 use crate::GlobalOptions;
 
@@ -22,23 +22,58 @@ pub(crate) fn is_unlinked(module: &Module, options: &GlobalOptions) -> bool {
         || globals.iter().filter(can_be_linked).any(is_exported)
 }
 
+pub(super) fn is_spec_constant(globals: &Globals, global: Global) -> bool {
+    matches!(
+        globals.op(global),
+        Op::SpecConstantTrue
+            | Op::SpecConstantFalse
+            | Op::SpecConstant
+            | Op::SpecConstantComposite
+            | Op::SpecConstantCompositeReplicateEXT
+            | Op::SpecConstantOp
+    )
+}
+
+/// What may go at all.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Scope {
+    All,
+    Constants,
+    Functions,
+    /// Those that no interface lists.
+    Variables,
+    /// No global, but whatever an interface lists and its entry point does not use.
+    Interfaces,
+}
+
 /// The rules for one module.
 pub(super) struct Roots<'a> {
     module: &'a Module,
+    scope: Scope,
     options: &'a GlobalOptions,
     is_unlinked: bool,
 }
 
 impl<'a> Roots<'a> {
-    pub(super) fn new(module: &'a Module, options: &'a GlobalOptions) -> Self {
-        Self { module, options, is_unlinked: is_unlinked(module, options) }
+    pub(super) fn new(module: &'a Module, scope: Scope, options: &'a GlobalOptions) -> Self {
+        Self { module, scope, options, is_unlinked: is_unlinked(module, options) }
     }
 
     /// Whether `global` stays in the module.
     pub(super) fn stays(&self, global: Global) -> bool {
         let globals = self.module.globals();
-        if globals.is_interned(global) {
-            return false;
+        let is_in_scope = match self.scope {
+            Scope::All => true,
+            Scope::Constants => {
+                globals.info(globals.op(global)).props().contains(Props::CONSTANT)
+                    || is_spec_constant(globals, global)
+            }
+            Scope::Functions => globals.op(global) == Op::Function,
+            Scope::Variables => is_variable(globals, global),
+            Scope::Interfaces => false,
+        };
+        if !is_in_scope || globals.is_interned(global) {
+            return !is_in_scope;
         }
         let has = |decoration| globals.decoration(global, decoration).is_some();
         match (globals.op(global), globals.info(globals.op(global)).result()) {
@@ -63,10 +98,11 @@ impl<'a> Roots<'a> {
         let globals = self.module.globals();
         self.is_unlinked
             || self.options.preserve_interface
+            || !matches!(self.scope, Scope::All | Scope::Interfaces)
             || self.is_queried(variable)
             || match globals.storage_class(globals.ty(variable)) {
                 // The next stage may declare it as an input.
-                Some(StorageClass::Output) => true,
+                Some(StorageClass::Output) => self.scope == Scope::All,
                 Some(StorageClass::Input) => self.asks_for_sample_shading(variable),
                 // The NV instructions name these by their location.
                 Some(StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR) => {

@@ -32,26 +32,17 @@ impl Pass for Specialize {
         "specialize"
     }
 
-    fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
+    fn run(&self, module: &mut Module, context: &mut Context<'_>) -> Result<(), Error> {
         let options = &self.0;
-        if options.spec_values.is_empty()
-            && options.spec_defaults.is_empty()
-            && !options.freeze_spec_constants
-        {
-            return Ok(());
-        }
         let mut renames = Renames::default();
         let globals = module.globals_mut();
-        for Setting { constant, bits, is_fixed } in settings(globals, options)? {
+        for Setting { constant, bits, is_fixed } in settings(globals, options, context)? {
             let value = globals.constant(globals.ty(constant), bits);
             if is_fixed {
                 renames.fix(globals, constant, value);
             } else {
                 set_default(globals, constant, value);
             }
-        }
-        if !renames.has_any && !options.freeze_spec_constants {
-            return Ok(());
         }
         for global in globals.definition_order() {
             renames.update_global(globals, global)?;
@@ -77,7 +68,11 @@ struct Setting {
 }
 
 /// What `options` ask of each constant, all checked before anything changes.
-fn settings(globals: &Globals, options: &GlobalOptions) -> Result<Vec<Setting>, Error> {
+fn settings(
+    globals: &Globals,
+    options: &GlobalOptions,
+    context: &mut Context<'_>,
+) -> Result<Vec<Setting>, Error> {
     let (mut settings, mut ids) = (Vec::new(), Vec::new());
     for constant in globals.iter() {
         let def = globals.def(constant);
@@ -109,17 +104,15 @@ fn settings(globals: &Globals, options: &GlobalOptions) -> Result<Vec<Setting>, 
     }
     ids.sort_unstable();
     ids.dedup();
-    let mut asked = options.spec_values.keys().chain(options.spec_defaults.keys());
-    match asked.find(|id| ids.binary_search(id).is_err()) {
-        None => Ok(settings),
-        Some(id) => {
-            let known: Vec<String> = ids.iter().map(u32::to_string).collect();
-            let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-            Err(Error::new(format!(
-                "no specialization constant has the id {id}; the module has {known}"
-            )))
-        }
-    }
+    let lacks = |id: &&u32| ids.binary_search(id).is_err();
+    let complaint = |id: &u32| {
+        let known: Vec<String> = ids.iter().map(u32::to_string).collect();
+        let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+        format!("no specialization constant has the id {id}; the module has {known}")
+    };
+    // Builds give all their shaders the same defaults.
+    options.spec_defaults.keys().filter(lacks).for_each(|id| context.warn(complaint(id)));
+    options.spec_values.keys().find(lacks).map_or(Ok(settings), |id| Err(Error::new(complaint(id))))
 }
 
 fn set_default(globals: &mut Globals, constant: Global, value: Value) {
@@ -163,7 +156,6 @@ impl OwnedDef {
 #[derive(Default)]
 struct Renames {
     new: Table<Global, Option<Value>>,
-    has_any: bool,
 }
 
 impl Renames {
@@ -192,7 +184,7 @@ impl Renames {
         let spec_id = AnnotationKind::Decoration(Decoration::SpecId);
         let others = globals.filtered(globals.annotations(global), |entry| entry.kind != spec_id);
         globals.set_annotations(global, others);
-        (self.new[global], self.has_any) = (Some(value), true);
+        self.new[global] = Some(value);
     }
 
     fn update_global(&mut self, globals: &mut Globals, global: Global) -> Result<(), Error> {

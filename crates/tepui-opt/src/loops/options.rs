@@ -13,10 +13,12 @@ pub struct UnrollOptions {
     /// How many copies of its body to give an innermost loop that is not unrolled in full and has
     /// no hint. The default is 1, which leaves it alone.
     pub partial_factor: u32,
+    /// Whether a hint is followed however little it gains, as legalization needs.
+    pub(crate) hints_are_orders: bool,
 }
 
 impl Default for UnrollOptions {
     fn default() -> Self {
-        Self { max_iterations: 32, budget: 16_384, partial_factor: 1 }
+        Self { max_iterations: 32, budget: 16_384, partial_factor: 1, hints_are_orders: false }
     }
 }

@@ -243,6 +243,7 @@ impl<'a> Planner<'a> {
             Err(Refusal::OverBudget { size, budget })
         } else if matches!(how, Unrolling::Full(count) if count.trips() > 1)
             && self.holds_lasting[construct]
+            && !self.options.hints_are_orders
             && growth > MAX_GROWTH_AROUND_LOOPS
         {
             Err(Refusal::CopiesLoops)

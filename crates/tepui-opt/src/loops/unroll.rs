@@ -21,7 +21,7 @@ use super::copies::{Unrolling, unroll};
 use super::options::UnrollOptions;
 use super::plan::Plan;
 use super::{continues, has_loops};
-use crate::{Level, Options, pass, pipelines};
+use crate::{Level, Options, debug, pass, pipelines};
 
 /// The most rounds in one run, each of which costs as much as the function is large.
 const MAX_ROUNDS: usize = 8;
@@ -97,6 +97,7 @@ fn carry_out(function: &mut Editor<'_>, chosen: &[(Construct, Unrolling)]) {
         repair_ssa(function);
     }
     let forest = Forest::new(function);
+    debug::thin(function, |block| forest.loop_of(block).is_some());
     chosen.iter().for_each(|&(construct, _)| close_loop(function, &forest, construct));
     chosen.iter().for_each(|&(construct, how)| unroll(function, construct, how));
 }

@@ -13,6 +13,7 @@ mod privates;
 mod reaching;
 mod split_vars;
 mod timeline;
+mod unread_vars;
 mod vars_to_ssa;
 
 use tepui_pass::Pipeline;
@@ -56,6 +57,11 @@ pub(crate) const PASSES: &[PassInfo] = &[
         name: "dead-stores",
         summary: "Removes stores that are overwritten, never read or change nothing",
         build: |_| Pipeline::new().each_function(dead_stores::DeadStores),
+    },
+    PassInfo {
+        name: "unread-vars",
+        summary: "Removes the stores to private and workgroup variables that nothing reads",
+        build: |options| Pipeline::new().pass(unread_vars::UnreadVars(options.globals.clone())),
     },
     PassInfo {
         name: "merge-loads",

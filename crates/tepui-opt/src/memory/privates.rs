@@ -1,6 +1,6 @@
 //! Where a module's private variables are used. Globals have no use lists to say so.
 
-use tepui_ir::spv::StorageClass;
+use tepui_ir::spv::{Decoration, StorageClass};
 use tepui_ir::{Func, Global, Globals, Module, Op, Props, Table, Type, Use};
 
 /// One use of a private variable.
@@ -11,23 +11,39 @@ pub(super) struct PrivateUse {
     pub(super) used: Use,
 }
 
-fn is_private(globals: &Globals, global: Global) -> bool {
+const PRIVATE: &[StorageClass] = &[StorageClass::Private];
+
+fn is_in(classes: &[StorageClass], globals: &Globals, global: Global) -> bool {
     globals.op(global) == Op::Variable
-        && globals.storage_class(globals.ty(global)) == Some(StorageClass::Private)
+        && globals.storage_class(globals.ty(global)).is_some_and(|class| classes.contains(&class))
 }
 
 /// The types that the private variables hold.
 pub(super) fn contents(globals: &Globals) -> impl Iterator<Item = Type> {
-    let variables = globals.iter().filter(|&global| is_private(globals, global));
+    let variables = globals.iter().filter(|&global| is_in(PRIVATE, globals, global));
     variables.filter_map(|variable| globals.pointee(globals.ty(variable)))
 }
 
-/// The uses in `funcs` of the private variables that no other global points to, by variable and
-/// then in the order of `funcs`.
+/// The uses in `funcs` of the private variables that no other global points to and no other module
+/// shares, by variable and then in the order of `funcs`.
 pub(super) fn uses(module: &Module, funcs: impl Iterator<Item = Func>) -> Vec<PrivateUse> {
+    uses_of(module, PRIVATE, funcs)
+}
+
+/// As [`uses`], for the variables of any of `classes`.
+pub(super) fn uses_of(
+    module: &Module,
+    classes: &[StorageClass],
+    funcs: impl Iterator<Item = Func>,
+) -> Vec<PrivateUse> {
     let globals = module.globals();
+    if !globals.iter().any(|global| is_in(classes, globals, global)) {
+        return Vec::new();
+    }
     let mut is_wanted: Table<Global, bool> = Table::with_len(globals.bound());
-    globals.iter().for_each(|global| is_wanted[global] = is_private(globals, global));
+    for variable in globals.iter().filter(|&global| is_in(classes, globals, global)) {
+        is_wanted[variable] = globals.decoration(variable, Decoration::LinkageAttributes).is_none();
+    }
     for def in globals.iter().map(|global| globals.def(global)) {
         if !globals.info(def.op).props().contains(Props::DEBUG) {
             def.operands.iter().filter_map(|v| v.as_global()).for_each(|g| is_wanted[g] = false);

@@ -235,3 +235,24 @@ fn values_are_checked_against_the_type() {
     assert_eq!(bits("bool", SpecValue::Bits(4)), Some(1));
     assert_eq!(bits("u16", SpecValue::Bits(0x1_0000)), None);
 }
+
+#[test]
+fn each_of_many_entry_points_keeps_the_inputs_that_it_reaches() {
+    // Each function reads its own input and calls the next.
+    const COUNT: usize = 70;
+    let each = |line: &dyn Fn(usize) -> String| (0..COUNT).map(line).collect::<String>();
+    let all = each(&|i| format!(", @in{i}"));
+    let source = [
+        "tir 1\n".to_owned(),
+        each(&|i| format!("@in{i}: ptr<Input, f32> = Variable Input\n")),
+        each(&|i| format!("entry Vertex \"f{i}\" @f{i}({})\n", &all[2..])),
+        each(&|i| format!("fn @f{i}() {{ %0: f32 = Load @in{i}; FunctionCall @f{} }}\n", i + 1)),
+        format!("fn @f{COUNT}() {{}}"),
+    ];
+    let mut module = text::parse(&source.concat()).unwrap();
+    let inputs = module.entry_points()[0].interface.clone();
+    tepui_opt::pass("dead-globals", &Options::default()).unwrap().run(&mut module).unwrap();
+    for (at, entry) in module.entry_points().iter().enumerate() {
+        assert_eq!(entry.interface, inputs[at..]);
+    }
+}

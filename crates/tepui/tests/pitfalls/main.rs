@@ -2,7 +2,9 @@
 
 mod calls;
 mod control;
+mod debug;
 mod effects;
+mod hlsl;
 mod interface;
 mod loops;
 
