@@ -67,7 +67,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse_from(tuning::respell_levels(std::env::args_os()));
+    let cli = Cli::parse_from(tuning::respell(std::env::args_os()).unwrap_or_else(|e| e.exit()));
     match run(cli.command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {

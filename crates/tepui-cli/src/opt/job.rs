@@ -45,9 +45,12 @@ impl Job<'_> {
     /// The bytes for `output`.
     fn transform(&self, input: &Path, output: &Path, watch: &mut Watch<'_>) -> Result<Vec<u8>> {
         let mut module = watch.read(|| files::load(input))?;
-        watch
-            .run(&self.pipeline, &mut module)
+        let tuning = &self.args.tuning;
+        tuning
+            .check_input(&module)
+            .and_then(|()| watch.run(&self.pipeline, &mut module))
             .and_then(|()| watch.write(|| files::encode(&module, input, output)))
+            .and_then(|bytes| tuning.check_output(&bytes).map(|()| bytes))
             .map_err(Failure::in_file(input))
     }
 }

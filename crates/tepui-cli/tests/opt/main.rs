@@ -15,6 +15,7 @@ mod run;
 mod single_files;
 #[cfg(feature = "source")]
 mod source;
+mod spirv_opt;
 
 use std::fs;
 use std::path::{Path, PathBuf};

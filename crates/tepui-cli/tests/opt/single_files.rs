@@ -120,12 +120,7 @@ fn remarks_say_why_a_loop_stays() {
 fn bad_usage_exits_with_two() {
     let sandbox = Sandbox::new();
     assert!(sandbox.says(2, "opt --passes dce,nonsense blur.spv -o out.spv").contains("nonsense"));
-    for line in [
-        "opt blur.spv",
-        "opt -O3 blur.spv -o x",
-        "opt -O --passes dce blur.spv -o x",
-        "opt -j 0 blur.spv -o x",
-    ] {
+    for line in ["opt blur.spv", "opt -O3 blur.spv -o x", "opt -j 0 blur.spv -o x"] {
         sandbox.says(2, line);
     }
 }

@@ -1,22 +1,31 @@
 //! The flags that choose passes and set their options.
 
-use std::ffi::OsString;
+mod environment;
+mod respell;
+mod steps;
+mod table;
 
 use clap::ValueEnum;
-use clap::builder::PossibleValuesParser;
+use tepui::ir::Module;
 use tepui::opt::{InlineMode, SpecValue, UnrollOptions};
 use tepui::pass::Pipeline;
 use tepui::{Error, Level, Options};
 
+use environment::Environment;
+pub(crate) use respell::respell;
+use steps::{Step, Steps};
+
+const SPIRV_MAGIC: u32 = 0x0723_0203;
+
+/// Values for specialization constants, by id.
+type Defaults = Vec<(u32, SpecValue)>;
+
+// Build scripts put flags together from several places, and so repeat them.
 #[derive(clap::Args)]
+#[command(args_override_self = true, version)]
 pub(crate) struct Tuning {
-    /// What to optimize for; -O0, -O and -Os are short for these
-    #[arg(long, value_enum, overrides_with = "level")]
-    level: Option<LevelName>,
-    /// Run exactly these passes, once each and in this order
-    #[arg(long, value_name = "A,B,C", value_delimiter = ',', conflicts_with = "level")]
-    #[arg(value_parser = pass_names(), hide_possible_values = true)]
-    passes: Option<Vec<String>>,
+    #[command(flatten)]
+    steps: Steps,
 
     /// Which calls to inline
     #[arg(long, value_enum, default_value = "auto", help_heading = "Calls and loops")]
@@ -41,9 +50,9 @@ pub(crate) struct Tuning {
     #[arg(long, value_name = "ID=VALUE", value_parser = parse_spec, help_heading = "Values")]
     spec: Vec<(u32, SpecValue)>,
     /// Give specialization constants new defaults, and leave them open
-    #[arg(long, value_name = "\"ID:VALUE ...\"", value_delimiter = ' ', value_parser = parse_default)]
+    #[arg(long, value_name = "\"ID:VALUE ...\"", value_parser = parse_defaults)]
     #[arg(help_heading = "Values")]
-    set_spec_const_default_value: Vec<(u32, SpecValue)>,
+    set_spec_const_default_value: Vec<Defaults>,
     /// Fix all other specialization constants at their defaults
     #[arg(long, help_heading = "Values")]
     freeze_spec_const: bool,
@@ -63,16 +72,16 @@ pub(crate) struct Tuning {
     /// Keep every specialization constant
     #[arg(long, help_heading = "What stays")]
     preserve_spec_constants: bool,
-}
 
-#[derive(Clone, Copy, ValueEnum)]
-enum LevelName {
-    /// Run no pass (-O0)
-    None,
-    /// Fast code (-O), the default
-    Speed,
-    /// Small code (-Os)
-    Size,
+    /// Refuse a module that is too new for this environment, such as vulkan1.1
+    #[arg(long, value_name = "ENV", value_parser = Environment::parse, help_heading = "Limits")]
+    target_env: Option<Environment>,
+    /// Do not hold the module to --target-env; the IR's own rules are always checked
+    #[arg(long, help_heading = "Limits")]
+    skip_validation: bool,
+    /// Refuse to write SPIR-V with a higher id bound
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    max_id_bound: Option<u32>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -85,45 +94,35 @@ enum InlineName {
     All,
 }
 
-fn pass_names() -> PossibleValuesParser {
-    PossibleValuesParser::new(tepui::opt::passes().map(|pass| pass.name()))
-}
-
 pub(crate) fn parse_spec(text: &str) -> Result<(u32, SpecValue), String> {
     let (id, value) = text.split_once('=').ok_or("expected ID=VALUE")?;
     let id = id.trim().parse().map_err(|_| format!("`{id}` is not the id of a constant"))?;
     Ok((id, SpecValue::Text(value.into())))
 }
 
-fn parse_default(text: &str) -> Result<(u32, SpecValue), String> {
-    let (id, value) = text.split_once(':').ok_or("expected ID:VALUE")?;
-    parse_spec(&format!("{id}={value}"))
-}
-
-/// Gives `-O0`, `-O` and `-Os` spellings that clap can tell from a flag with a value.
-pub(crate) fn respell_levels(
-    args: impl Iterator<Item = OsString>,
-) -> impl Iterator<Item = OsString> {
-    let mut is_past_flags = false;
-    args.map(move |arg| {
-        is_past_flags |= arg == "--";
-        match arg.to_str().filter(|_| !is_past_flags) {
-            Some("-O0") => "--level=none".into(),
-            Some("-O") => "--level=speed".into(),
-            Some("-Os") => "--level=size".into(),
-            _ => arg,
-        }
-    })
+fn parse_defaults(text: &str) -> Result<Defaults, String> {
+    let parse = |pair: &str| {
+        let (id, value) = pair.split_once(':').ok_or("expected ID:VALUE")?;
+        parse_spec(&format!("{id}={value}"))
+    };
+    text.split_whitespace().map(parse).collect()
 }
 
 impl Tuning {
+    /// The options for a command that runs one standard pipeline, at the last level given.
     pub(crate) fn options(&self) -> Options {
+        let mut options = self.shared_options();
+        let defaults = self.set_spec_const_default_value.iter().flatten();
+        options.globals.spec_defaults = defaults.cloned().collect();
+        options.globals.spec_values = self.spec.iter().cloned().collect();
+        options.globals.freeze_spec_constants = self.freeze_spec_const;
+        options
+    }
+
+    /// The options that hold for all steps.
+    fn shared_options(&self) -> Options {
         let mut options = Options::default();
-        options.level = match self.level {
-            Some(LevelName::None) => Level::None,
-            Some(LevelName::Speed) | None => Level::Speed,
-            Some(LevelName::Size) => Level::Size,
-        };
+        options.level = self.steps.level();
         options.inline.mode = match self.inline {
             InlineName::Auto => InlineMode::Auto,
             InlineName::None => InlineMode::None,
@@ -134,9 +133,6 @@ impl Tuning {
         options.unroll.budget = self.unroll_budget;
         options.unroll.partial_factor = self.unroll_factor;
         options.values.strict_float = self.strict_float;
-        options.globals.spec_values = self.spec.iter().cloned().collect();
-        options.globals.spec_defaults = self.set_spec_const_default_value.iter().cloned().collect();
-        options.globals.freeze_spec_constants = self.freeze_spec_const;
         options.globals.unlinked = self.unlinked;
         options.globals.preserve_bindings = self.preserve_bindings;
         options.globals.preserve_interface = self.preserve_interface;
@@ -144,14 +140,34 @@ impl Tuning {
         options
     }
 
+    /// Specializes constants, which all later passes gain from, and then runs the steps.
     pub(crate) fn pipeline(&self) -> Result<Pipeline, Error> {
-        let options = self.options();
-        let Some(names) = &self.passes else { return Ok(tepui::opt::pipeline(&options)) };
-        let append =
-            |all: Pipeline, name: &String| Ok(all.then(&tepui::opt::pass(name, &options)?));
-        // Constants that are to be fixed are fixed whichever passes run.
-        let mut no_passes = options.clone();
-        no_passes.level = Level::None;
-        names.iter().try_fold(tepui::opt::pipeline(&no_passes), append)
+        let standard = |mut options: Options, level| {
+            options.level = level;
+            tepui::opt::pipeline(&options)
+        };
+        self.steps.0.iter().try_fold(standard(self.options(), Level::None), |all, step| {
+            Ok(all.then(&match step {
+                Step::Level(level) => standard(self.shared_options(), *level),
+                Step::Pass(name) => tepui::opt::pass(name, &self.shared_options())?,
+            }))
+        })
+    }
+
+    /// Holds a module that was read to `--target-env`.
+    pub(crate) fn check_input(&self, module: &Module) -> Result<(), Error> {
+        let environment = self.target_env.filter(|_| !self.skip_validation);
+        environment.map_or(Ok(()), |environment| environment.admit(module))
+    }
+
+    /// Holds a file's `bytes` to `--max-id-bound`. Text has no ids.
+    pub(crate) fn check_output(&self, bytes: &[u8]) -> Result<(), Error> {
+        let header = bytes.get(..20).and_then(|bytes| tepui::spirv::words_from_bytes(bytes).ok());
+        match (header.as_deref(), self.max_id_bound) {
+            (Some(&[SPIRV_MAGIC, _, _, bound, _]), Some(limit)) if bound > limit => Err(
+                Error::new(format!("the id bound would be {bound}, past --max-id-bound={limit}")),
+            ),
+            _ => Ok(()),
+        }
     }
 }
