@@ -29,6 +29,25 @@ pub enum Overlap {
 ///
 /// An index that is the same SSA value in two addresses is taken to have the same value, so
 /// addresses from different trips of a loop must not be asked whether they are the same.
+///
+/// ```
+/// use tepui_dataflow::{Address, Overlap};
+///
+/// let module = tepui_ir::text::parse(
+///     "tir 1
+///      fn @f(%array: ptr<Function, [f32; 8]>, %i: u32) {
+///        %first: ptr<Function, f32> = AccessChain %array, 0u32
+///        %second: ptr<Function, f32> = AccessChain %array, 1u32
+///        %any: ptr<Function, f32> = AccessChain %array, %i
+///      }",
+/// )?;
+/// let function = module.view(module.funcs().next().unwrap());
+/// let insts = function.insts(function.entry());
+/// let at: Vec<_> = insts.filter_map(|inst| Address::of(function, inst.into())).collect();
+/// assert_eq!(at[0].overlap(function, &at[1]), Overlap::Disjoint);
+/// assert_eq!(at[0].overlap(function, &at[2]), Overlap::Maybe);
+/// # Ok::<(), tepui_ir::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
     root: Value,
@@ -73,6 +92,22 @@ impl Address {
     /// The indices from the root, unless pointer arithmetic or a change of type is among them.
     pub fn path(&self) -> Option<&[Value]> {
         self.is_exact.then_some(&self.path)
+    }
+
+    /// The built-in that the root is, or that the first member of a block on the path is.
+    pub fn built_in(&self, function: View<'_>) -> Option<BuiltIn> {
+        let (globals, root) = (function.globals(), self.root.as_global()?);
+        let of_member = || {
+            let levels = std::iter::successors(globals.pointee(globals.ty(root)), |&ty| {
+                element(function, ty)
+            });
+            let (depth, block) = levels.enumerate().last()?;
+            let member = globals.bits(*self.path.get(depth)?)?.try_into().ok()?;
+            let kind = AnnotationKind::Decoration(Decoration::BuiltIn);
+            globals.find_in(globals.annotations(block.global()), kind, Some(member))
+        };
+        let literals = globals.decoration(root, Decoration::BuiltIn).or_else(of_member)?;
+        literals.first().copied().map(BuiltIn)
     }
 
     /// How this address relates to `other`.
@@ -198,12 +233,7 @@ impl Address {
 
     /// Older modules do not mark these inputs volatile.
     fn is_changing_built_in(&self, function: View<'_>) -> bool {
-        let built_in = |global: Global| function.globals().decoration(global, Decoration::BuiltIn);
-        let changing = [BuiltIn::HelperInvocation, BuiltIn::RayTmaxKHR];
-        self.root
-            .as_global()
-            .and_then(built_in)
-            .is_some_and(|b| changing.iter().any(|c| b == [c.0]))
+        matches!(self.built_in(function), Some(BuiltIn::HelperInvocation | BuiltIn::RayTmaxKHR))
     }
 
     fn is_variable(&self, function: View<'_>) -> bool {

@@ -8,6 +8,16 @@ use tepui_ir::{Error, Func, Inst, Module, Props, Table};
 use tepui_pass::{Analyses, ModuleAnalysis};
 
 /// Asks for the [`CallGraph`] of a module. The answer is an error if the module is recursive.
+///
+/// ```
+/// use tepui_dataflow::Calls;
+///
+/// let module = tepui_ir::text::parse("tir 1\nfn @main() { FunctionCall @leaf }\nfn @leaf() {}")?;
+/// let graph = tepui_pass::Analyses::new().of_module(Calls::new(), &module);
+/// let order = graph.as_ref().as_ref().map_err(Clone::clone)?.leaves_first();
+/// assert_eq!(Vec::from_iter(order.iter().map(|&f| module.view(f).name())), ["leaf", "main"]);
+/// # Ok::<(), tepui_ir::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Calls {
     is_unlinked: bool,

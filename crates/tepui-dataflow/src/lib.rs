@@ -1,5 +1,13 @@
 //! Analyses of how values and effects flow: through memory, through calls, through a function's
 //! blocks, and across the invocations of a subgroup.
+//!
+//! | ask | and get |
+//! |---|---|
+//! | [`Address::of`] | a pointer taken apart, which knows what it may alias |
+//! | [`Calls`] | the [`CallGraph`] |
+//! | [`Divergence`] | the [`Uniformity`] of values and branches |
+//! | [`Liveness`] | the [`LiveValues`] of each block |
+//! | [`RegisterPressure`] | the [`Pressure`] in each block |
 
 mod alias;
 mod calls;

@@ -1,6 +1,6 @@
 //! Where divergence starts, and where it stops.
 
-use tepui_ir::spv::{BuiltIn, Decoration, EnumKind, GroupOperation, StorageClass};
+use tepui_ir::spv::{BuiltIn, EnumKind, GroupOperation, StorageClass};
 use tepui_ir::{Field, Inst, Op, Props, Value, View};
 
 use crate::Address;
@@ -48,9 +48,9 @@ fn is_reduction(function: View<'_>, inst: Inst) -> bool {
 fn holds_the_same_for_all(function: View<'_>, pointer: Value) -> bool {
     let Some(address) = Address::of(function, pointer) else { return false };
     match address.class() {
-        StorageClass::Input => (address.root().as_global())
-            .and_then(|input| function.globals().decoration(input, Decoration::BuiltIn))
-            .is_some_and(|found| UNIFORM_BUILT_INS.iter().any(|known| found == [known.0])),
+        StorageClass::Input => {
+            address.built_in(function).is_some_and(|found| UNIFORM_BUILT_INS.contains(&found))
+        }
         StorageClass::UniformConstant | StorageClass::PushConstant => true,
         // A write between the reads of two invocations that go in step would be a data race.
         StorageClass::Uniform

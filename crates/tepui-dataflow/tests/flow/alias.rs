@@ -2,6 +2,7 @@
 
 use tepui_dataflow::Address;
 use tepui_dataflow::Overlap::{self, Contains, Disjoint, Maybe, Same, Within};
+use tepui_ir::spv::BuiltIn;
 use tepui_ir::{Module, Props, Summary, Value, View, text};
 
 const SOURCE: &str = "tir 1
@@ -198,4 +199,23 @@ fn a_call_does_what_its_summary_says() {
     summary.props = Props::WRITES | Props::ANY_MEMORY;
     module.globals_mut().set_summary(callee, Some(summary));
     assert_eq!(touched(&module), ["local", "v_0 param private other shared buffer"]);
+}
+
+#[test]
+fn a_built_in_is_a_variable_or_a_member_of_a_block() {
+    let module = crate::parse(
+        "@Vertex = TypeStruct f32, f32 #[Block, 1: BuiltIn(PointSize)]
+         @vertices: ptr<Input, [@Vertex; 3]> = Variable Input
+         @id: ptr<Input, vec3<u32>> = Variable Input #[BuiltIn(WorkgroupId)]
+         fn @f(%i: u32) {
+           %x: ptr<Input, u32> = AccessChain @id, 0u32
+           %size: ptr<Input, f32> = AccessChain @vertices, %i, 1u32
+           %other: ptr<Input, f32> = AccessChain @vertices, 1u32, 0u32
+           %whole: ptr<Input, @Vertex> = AccessChain @vertices, 1u32
+         }",
+    );
+    let function = module.view(module.funcs().next().unwrap());
+    let all = function.insts(function.entry()).filter_map(|i| Address::of(function, i.into()));
+    let found: Vec<_> = all.map(|address| address.built_in(function)).collect();
+    assert_eq!(found, [Some(BuiltIn::WorkgroupId), Some(BuiltIn::PointSize), None, None]);
 }
