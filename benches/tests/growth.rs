@@ -4,6 +4,7 @@
 use std::process::Command;
 use std::{env, thread};
 
+use tepui::dataflow::{Divergence, RegisterPressure};
 use tepui::ir::{ConstructKind, Editor, Func, Function, Module, Region, Table};
 use tepui::opt::{self, InlineMode};
 use tepui::pass::{Context, FunctionPass, Observer, Pipeline};
@@ -148,6 +149,30 @@ fn branches_are_linear() {
 #[test]
 fn data_is_linear() {
     assert_linear(Growth::Data, |_| {});
+}
+
+/// Asks what a backend would.
+struct Analyze;
+
+impl FunctionPass for Analyze {
+    fn name(&self) -> &str {
+        "analyze"
+    }
+
+    fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
+        context.get(Divergence, function.view());
+        context.get(RegisterPressure, function.view());
+        Ok(())
+    }
+}
+
+#[test]
+fn analyses_and_the_way_out_of_ssa_are_linear() {
+    let pipeline = opt::pass("vars-to-ssa", &Options::default()).unwrap();
+    let pipeline = pipeline.each_function(Analyze).then(&tepui::lower::passes::phis());
+    let families = FAMILIES.iter().filter(|family| family.growth != Growth::CallTree);
+    let excesses: Vec<String> = families.flat_map(|family| excesses(family, &pipeline)).collect();
+    assert_eq!(excesses, [""; 0]);
 }
 
 #[test]
