@@ -81,6 +81,10 @@ pub(crate) fn pipeline(target: &Target) -> Pipeline {
         (Feature::Continues, passes::continues()),
         (Feature::EarlyReturns, passes::returns()),
     ]);
+    let mut last_options = options.clone();
+    for text in &target.late_rules {
+        last_options.values.add_rules(text).expect("the rules were read when they were added");
+    }
 
     (start.then(&target.early).then(&promote))
         .repeat(&composites)
@@ -96,7 +100,7 @@ pub(crate) fn pipeline(target: &Target) -> Pipeline {
         .then(&target.late)
         .then(&control)
         .then(&values)
-        .then(&sequence(&["remove-phis", "simplify"], &options))
+        .then(&sequence(&["remove-phis", "simplify"], &last_options))
         .then(&values)
         .then(&sequence(&["dce"], &options))
         .each_function(Beside(target.vectors()))

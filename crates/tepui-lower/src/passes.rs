@@ -2,6 +2,19 @@
 //!
 //! None cleans up after itself beyond removing what it has made dead, so follow them with
 //! `simplify` and `dce`. [`crate::lower`] does that, and finds their order.
+//!
+//! ```
+//! use tepui_ir::{Op, text};
+//! use tepui_lower::passes;
+//!
+//! let mut module = text::parse(
+//!     "tir 1
+//!      fn @f(%v: vec2<f32>) -> f32 { %length: f32 = Length %v; return %length }",
+//! )?;
+//! passes::ops([Op::Length]).then(&passes::vectors(1)).run(&mut module)?;
+//! assert!(text::print(&module).contains("Sqrt"));
+//! # Ok::<(), tepui_ir::Error>(())
+//! ```
 
 use tepui_ir::Op;
 use tepui_pass::Pipeline;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use tepui_ir::{Error, Module, Op, OpDecl, Scalar};
-use tepui_opt::Options;
+use tepui_opt::{Options, ValueOptions};
 use tepui_pass::Pipeline;
 
 use crate::{Space, compound_ops};
@@ -82,6 +82,7 @@ pub struct Target {
     pub(crate) select_limit: u32,
     pub(crate) intrinsics: Vec<OpDecl>,
     pub(crate) options: Options,
+    pub(crate) late_rules: Vec<String>,
     pub(crate) early: Pipeline,
     pub(crate) late: Pipeline,
 }
@@ -100,6 +101,7 @@ impl Target {
             select_limit: 0,
             intrinsics: Vec::new(),
             options: Options::default(),
+            late_rules: Vec::new(),
             early: Pipeline::new(),
             late: Pipeline::new(),
         }
@@ -229,13 +231,24 @@ impl Target {
         self
     }
 
-    /// This target with algebraic rules of its own, as [`tepui_opt::ValueOptions::add_rules`] takes
+    /// This target with algebraic rules of its own, as [`ValueOptions::add_rules`] takes
     /// them. They see ops before those are expanded, and again after.
     ///
     /// # Errors
     /// If a line is no rule.
     pub fn rules(mut self, text: &str) -> Result<Self, Error> {
         self.options.values.add_rules(text).map(|()| self)
+    }
+
+    /// As [`Self::rules`], for rules that wait until all else is lowered and optimized. Fuse
+    /// instructions here, where that hides nothing from other passes and sees only the target's types.
+    ///
+    /// # Errors
+    /// If a line is no rule.
+    pub fn late_rules(mut self, text: &str) -> Result<Self, Error> {
+        ValueOptions::default().add_rules(text)?;
+        self.late_rules.push(text.into());
+        Ok(self)
     }
 
     /// This target running `passes` on the optimized module, before anything is lowered.

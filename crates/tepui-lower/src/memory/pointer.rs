@@ -25,6 +25,23 @@ impl Ops {
 }
 
 /// A pointer so many bytes into some memory: the result of a `tepui.offset`.
+///
+/// ```
+/// use tepui_lower::{BytePointer, Footprint, Space, passes};
+///
+/// let mut module = tepui_ir::text::parse(
+///     "tir 1
+///      @tile: ptr<Workgroup, [f32; 64]> = Variable Workgroup
+///      fn @f() { %p: ptr<Workgroup, f32> = AccessChain @tile, 3u32; Store %p, 1.0f32 }",
+/// )?;
+/// passes::byte_offsets(&[Space::Shared]).run(&mut module)?;
+///
+/// let function = module.view(module.funcs().next().unwrap());
+/// let pointer = function.insts(function.entry()).find_map(|i| BytePointer::of(function, i));
+/// assert_eq!(module.globals().bits(pointer.unwrap().offset), Some(12));
+/// assert_eq!(Footprint::of(&module)?.shared, 256);
+/// # Ok::<(), tepui_ir::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct BytePointer {

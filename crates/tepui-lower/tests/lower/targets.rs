@@ -96,6 +96,18 @@ fn rules_see_ops_before_they_are_expanded_and_lanewise_intrinsics_are_split() {
 }
 
 #[test]
+fn late_rules_see_only_lowered_values() {
+    let mad = OpDecl::new("acme.mad").with_props(Props::SPECULATABLE);
+    let target = Target::scalar().without([Feature::Int64]).intrinsic(mad);
+    assert!(target.clone().late_rules("IAdd(a, b)").is_err());
+    let text = lowered(
+        "fn @f(%v: u64) -> u64 { %square: u64 = IMul %v, %v; %w: u64 = IAdd %square, %v; return %w }",
+        &target.late_rules("IAdd(IMul!(a, b), c) => @acme.mad(a, b, c)").unwrap(),
+    );
+    assert!(text.contains(": u32 = acme.mad") && !text.contains("u64 = acme.mad"), "{text}");
+}
+
+#[test]
 fn rules_do_not_bring_back_what_a_target_lacks() {
     let source = "fn @f(%a: u32, %b: u32) -> u32 {
           %less: bool = ULessThan %a, %b
