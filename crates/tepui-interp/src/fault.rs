@@ -12,7 +12,7 @@ pub enum FaultKind {
     UndefinedBehavior,
     /// The shader did not end within [`crate::Dispatch::fuel`].
     OutOfFuel,
-    /// The shader needs an op, a type or an amount of memory that the interpreter does not have.
+    /// The shader needs an op, a type or an amount of memory that the engine does not have.
     Unsupported,
     /// The dispatch does not fit the shader: a buffer is missing, say.
     BadDispatch,
@@ -57,7 +57,9 @@ impl Fault {
         Self { lane: Some(lane), ..self }
     }
 
-    pub(crate) fn at(self, function: View<'_>, inst: Inst, who: impl fmt::Display) -> Self {
+    /// This fault with `inst` and the invocation `who` in its message, for other engines.
+    #[must_use]
+    pub fn at(self, function: View<'_>, inst: Inst, who: impl fmt::Display) -> Self {
         let label =
             if self.kind == FaultKind::UndefinedBehavior { "undefined behaviour: " } else { "" };
         let error = function.error(inst, format_args!("{label}{} ({who})", self.error));

@@ -1,6 +1,7 @@
 //! The ops that each invocation runs by itself.
 
 use smallvec::SmallVec;
+use tepui_ir::eval::parallel::atomic_update;
 use tepui_ir::eval::{self, Datum, EvalError};
 use tepui_ir::{Def, Op, Props, Scalar, Type, TypeKind, Value};
 
@@ -228,27 +229,6 @@ impl Step<'_, '_> {
         };
         self.store(target, lane, &new).map(|()| old)
     }
-}
-
-/// The op that gives the new value of an atomic that reads and writes.
-fn atomic_update(op: Op) -> Option<Op> {
-    Some(match op {
-        Op::AtomicExchange => Op::CopyObject,
-        Op::AtomicCompareExchange => Op::Select,
-        Op::AtomicIAdd | Op::AtomicIIncrement => Op::IAdd,
-        Op::AtomicISub | Op::AtomicIDecrement => Op::ISub,
-        Op::AtomicSMin => Op::SMin,
-        Op::AtomicUMin => Op::UMin,
-        Op::AtomicSMax => Op::SMax,
-        Op::AtomicUMax => Op::UMax,
-        Op::AtomicAnd => Op::BitwiseAnd,
-        Op::AtomicOr => Op::BitwiseOr,
-        Op::AtomicXor => Op::BitwiseXor,
-        Op::AtomicFAddEXT => Op::FAdd,
-        Op::AtomicFMinEXT => Op::NMin,
-        Op::AtomicFMaxEXT => Op::NMax,
-        _ => return None,
-    })
 }
 
 /// Defines the components of `other` that do not matter next to those of `decisive`, as in

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use tepui_ir::eval::Datum;
-use tepui_ir::spv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
+use tepui_ir::spv::{BuiltIn, Decoration, StorageClass};
 use tepui_ir::{
-    AnnotationKind, Block, Func, Global, Globals, Handle, Inst, Module, Op, Table, Type, View,
+    Block, Func, Global, Globals, Handle, Inst, Module, Op, Table, Type, TypeKind, View,
 };
 
 use crate::fault::{Fault, Result};
 use crate::layout::Layouts;
-use crate::memory::{FIRST_BUFFER, MAX_BYTES, OWN, PUSH_CONSTANTS, Pointer, SHARED};
+use crate::memory::{MAX_BYTES, OWN, PUSH_CONSTANTS, Pointer, SHARED};
 use crate::{Binding, Dispatch};
 
 const MAX_INVOCATIONS: u32 = 1 << 14;
@@ -47,14 +47,8 @@ pub(crate) struct Numbering {
 
 impl<'a> Shader<'a> {
     pub(crate) fn new(module: &'a Module, dispatch: &Dispatch) -> Result<Self> {
-        let Dispatch { subgroup_size, ref specialization, ref buffers, .. } = *dispatch;
-        if !subgroup_size.is_power_of_two() || subgroup_size > u128::BITS {
-            let cause = format!("a subgroup size of {subgroup_size} is no power of two up to 128");
-            return Err(Fault::bad_dispatch(cause));
-        }
-        if buffers.len() > usize::from(u16::MAX - FIRST_BUFFER) {
-            return Err(Fault::unsupported("there are too many buffers"));
-        }
+        let Dispatch { subgroup_size, ref specialization, .. } = *dispatch;
+        let entry = dispatch.entry_in(module)?;
         let mut order = module.globals().definition_order();
         let globals = crate::specialize::specialize(module.globals(), &order, specialization);
         if let Cow::Owned(globals) = &globals {
@@ -66,7 +60,7 @@ impl<'a> Shader<'a> {
             layouts: Layouts::new(&globals, &order),
             values: Table::with_len(globals.bound()),
             globals,
-            entry: entry_point(module, dispatch.entry_point.as_deref())?,
+            entry,
             local_size: [1; 3],
             subgroup_size,
             starts: Vec::new(),
@@ -174,7 +168,14 @@ impl<'a> Shader<'a> {
             // Blocks have an explicit layout, and all start at one place.
             StorageClass::Workgroup if !self.layouts.is_block(pointee) => SHARED,
             StorageClass::PushConstant => return Some(Pointer::new(PUSH_CONSTANTS, 0)),
-            _ => return dispatch.address(self.binding(variable)?).map(Pointer::from_bits),
+            _ => {
+                // Any buffer of an array stands for it, until an index picks one.
+                let first = self.binding(variable)?;
+                let is_array = !matches!(self.globals.kind(pointee), TypeKind::Struct { .. });
+                let last = first.with_element(if is_array { u32::MAX } else { 0 });
+                let (&bound, _) = dispatch.buffers.range(first..=last).next()?;
+                return dispatch.address(bound).map(Pointer::from_bits);
+            }
         };
         let used = &mut self.sizes[usize::from(allocation)];
         let end = used.checked_add(self.layouts.size(pointee).ok()?).filter(|&e| e <= MAX_BYTES)?;
@@ -199,45 +200,13 @@ impl<'a> Shader<'a> {
     }
 
     fn find_local_size(&self) -> Result<[u32; 3]> {
-        let globals = &*self.globals;
-        let is_size = |&global: &Global| {
-            globals.is_constant(global.into())
-                && self.built_in(global) == Some(BuiltIn::WorkgroupSize)
-        };
-        let constant = globals.iter().find(is_size).and_then(|size| self.values[size].as_ref());
-        let mut modes = globals.entries(globals.annotations(self.view(self.entry).global()));
-        let size: Option<Vec<u64>> = match constant {
-            Some(constant) => constant.components().collect(),
-            None => modes.find_map(|mode| match mode.kind {
-                AnnotationKind::Mode(ExecutionMode::LocalSize) => {
-                    Some(mode.literals.iter().map(|&size| size.into()).collect())
-                }
-                AnnotationKind::Mode(ExecutionMode::LocalSizeId) => {
-                    mode.operands.iter().map(|&size| globals.bits(size)).collect()
-                }
-                _ => None,
-            }),
-        };
-        let size: [u64; 3] = (size.and_then(|size| size.try_into().ok()))
+        let size = (self.globals.workgroup_size(self.view(self.entry).global()))
             .ok_or_else(|| Fault::bad_dispatch("the entry point has no workgroup size"))?;
-        let invocations = size.into_iter().fold(1, u64::saturating_mul);
-        if !(1..=MAX_INVOCATIONS.into()).contains(&invocations) {
+        let invocations = size.into_iter().fold(1, u32::saturating_mul);
+        if !(1..=MAX_INVOCATIONS).contains(&invocations) {
             let cause = format!("a workgroup of {size:?} is empty or above {MAX_INVOCATIONS}");
             return Err(Fault::bad_dispatch(cause));
         }
-        Ok(size.map(|size| size as u32))
+        Ok(size)
     }
-}
-
-fn entry_point(module: &Module, name: Option<&str>) -> Result<Func> {
-    let all = module.entry_points().iter().filter(|entry| entry.model == ExecutionModel::GLCompute);
-    let mut wanted = all.clone().filter(|entry| name.is_none_or(|name| entry.name == name));
-    let names = || all.map(|entry| format!("`{}`", entry.name)).collect::<Vec<_>>().join(", ");
-    let cause = match (wanted.next(), wanted.next(), name) {
-        (Some(entry), None, _) => return Ok(entry.func),
-        (Some(_), Some(_), _) => format!("choose one of the entry points {}", names()),
-        (None, _, Some(name)) => format!("the module has no compute entry point `{name}`"),
-        (None, _, None) => "the module has no compute entry point".to_owned(),
-    };
-    Err(Fault::bad_dispatch(cause))
 }

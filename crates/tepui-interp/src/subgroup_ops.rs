@@ -1,6 +1,7 @@
 //! The ops that the active invocations of a subgroup run together.
 
 use tepui_ir::eval::Datum;
+use tepui_ir::eval::parallel::{combiner, identity, scoped_form, source_lane};
 use tepui_ir::spv::{GroupOperation, Scope};
 use tepui_ir::{Class, Def, Op, Scalar, Value};
 
@@ -178,67 +179,4 @@ impl Step<'_, '_> {
 /// The lanes before `end`.
 pub(crate) fn below(end: u32) -> Mask {
     !Mask::MAX.unbounded_shl(end)
-}
-
-/// The op that means the same as one of the older ones, which have no scope operand.
-fn scoped_form(op: Op) -> Option<Op> {
-    Some(match op {
-        Op::SubgroupBallotKHR => Op::GroupNonUniformBallot,
-        Op::SubgroupFirstInvocationKHR => Op::GroupNonUniformBroadcastFirst,
-        Op::SubgroupReadInvocationKHR => Op::GroupNonUniformBroadcast,
-        Op::SubgroupAllKHR => Op::GroupNonUniformAll,
-        Op::SubgroupAnyKHR => Op::GroupNonUniformAny,
-        Op::SubgroupAllEqualKHR => Op::GroupNonUniformAllEqual,
-        _ => return None,
-    })
-}
-
-/// The lane that `lane` reads from, if `op` is a kind of shuffle.
-fn source_lane(op: Op, lane: u64, amount: u64, cluster: u64) -> Option<u64> {
-    Some(match op {
-        Op::GroupNonUniformBroadcast | Op::GroupNonUniformShuffle => amount,
-        Op::GroupNonUniformShuffleXor => lane ^ amount,
-        Op::GroupNonUniformShuffleUp => lane.checked_sub(amount)?,
-        Op::GroupNonUniformShuffleDown => lane.checked_add(amount)?,
-        Op::GroupNonUniformQuadBroadcast if amount < 4 => lane & !3 | amount,
-        Op::GroupNonUniformQuadSwap if amount < 3 => lane ^ (amount + 1),
-        Op::GroupNonUniformRotateKHR => {
-            lane & !(cluster - 1) | lane.wrapping_add(amount) & (cluster - 1)
-        }
-        _ => return None,
-    })
-}
-
-/// What a reduction or a scan combines two values with.
-fn combiner(op: Op) -> Option<Op> {
-    Some(match op {
-        Op::GroupNonUniformIAdd => Op::IAdd,
-        Op::GroupNonUniformFAdd => Op::FAdd,
-        Op::GroupNonUniformIMul => Op::IMul,
-        Op::GroupNonUniformFMul => Op::FMul,
-        Op::GroupNonUniformSMin => Op::SMin,
-        Op::GroupNonUniformUMin => Op::UMin,
-        Op::GroupNonUniformFMin => Op::NMin,
-        Op::GroupNonUniformSMax => Op::SMax,
-        Op::GroupNonUniformUMax => Op::UMax,
-        Op::GroupNonUniformFMax => Op::NMax,
-        Op::GroupNonUniformBitwiseAnd | Op::GroupNonUniformLogicalAnd => Op::BitwiseAnd,
-        Op::GroupNonUniformBitwiseOr | Op::GroupNonUniformLogicalOr => Op::BitwiseOr,
-        Op::GroupNonUniformBitwiseXor | Op::GroupNonUniformLogicalXor => Op::BitwiseXor,
-        _ => return None,
-    })
-}
-
-/// What combining no values with `op` gives.
-fn identity(op: Op, scalar: Scalar) -> Option<u64> {
-    match op {
-        Op::IMul => Some(1),
-        Op::UMin | Op::BitwiseAnd => Some(scalar.mask()),
-        Op::SMin => Some(scalar.mask() >> 1),
-        Op::SMax => Some(!(scalar.mask() >> 1)),
-        Op::FMul => Datum::float(scalar, 1.0).bits(),
-        Op::NMin => Datum::float(scalar, f64::INFINITY).bits(),
-        Op::NMax => Datum::float(scalar, f64::NEG_INFINITY).bits(),
-        _ => Some(0),
-    }
 }

@@ -34,6 +34,28 @@ pub fn compile(name: &str, source: &str, flags: &[&str]) -> Vec<u32> {
     words(&run("glslangValidator", &flags, name, source.as_bytes()))
 }
 
+/// Compiles the rest of a compute shader that has subgroup ops, device addresses and numbers of all
+/// sizes. It can write to `uint o[]` at binding 0, and `id` is the local index.
+pub fn compute(source: &str) -> Vec<u32> {
+    let extensions = [
+        "KHR_shader_subgroup_arithmetic",
+        "KHR_shader_subgroup_ballot",
+        "KHR_shader_subgroup_clustered",
+        "KHR_shader_subgroup_quad",
+        "KHR_shader_subgroup_shuffle",
+        "KHR_shader_subgroup_shuffle_relative",
+        "KHR_shader_subgroup_vote",
+        "EXT_buffer_reference2",
+        "EXT_shader_explicit_arithmetic_types",
+    ];
+    let extensions = extensions.map(|name| format!("#extension GL_{name} : enable\n")).concat();
+    let source = format!(
+        "#version 460\n{extensions}#define id gl_LocalInvocationIndex
+        layout(binding = 0) buffer Out {{ uint o[]; }};\n{source}"
+    );
+    compile("test.comp", &source, &["--target-env", "vulkan1.2"])
+}
+
 /// Checks `module` with `spirv-val`: for the Vulkan version that its SPIR-V version goes with, or
 /// as plain SPIR-V if it is to be linked.
 pub fn validate(module: &[u32]) {

@@ -10,26 +10,8 @@ use tepui_ir::Module;
 
 const OUT: Binding = Binding::new(0, 0);
 
-/// A compute shader that can write to `uint o[]`, in which `id` is the local index.
 fn glsl(source: &str) -> Module {
-    let extensions = [
-        "KHR_shader_subgroup_arithmetic",
-        "KHR_shader_subgroup_ballot",
-        "KHR_shader_subgroup_clustered",
-        "KHR_shader_subgroup_quad",
-        "KHR_shader_subgroup_shuffle",
-        "KHR_shader_subgroup_shuffle_relative",
-        "KHR_shader_subgroup_vote",
-        "EXT_buffer_reference2",
-        "EXT_shader_explicit_arithmetic_types",
-    ];
-    let extensions = extensions.map(|name| format!("#extension GL_{name} : enable\n")).concat();
-    let source = format!(
-        "#version 460\n{extensions}#define id gl_LocalInvocationIndex
-        layout(binding = 0) buffer Out {{ uint o[]; }};\n{source}"
-    );
-    let words = tepui_testing::compile("test.comp", &source, &["--target-env", "vulkan1.2"]);
-    tepui_spirv::read(&words).unwrap()
+    tepui_spirv::read(&tepui_testing::compute(source)).unwrap()
 }
 
 /// A dispatch whose output buffer holds `len` zeros.

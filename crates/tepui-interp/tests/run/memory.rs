@@ -39,10 +39,10 @@ fn views_of_one_binding_share_its_bytes() {
 fn an_array_of_buffers_has_one_for_each_element() {
     let module = glsl(
         "layout(binding = 1) buffer In { uint x; } all[3];
-        void main() { o[0] = all[2].x - all[0].x; }",
+        void main() { o[0] = all[2].x - all[1].x; }",
     );
     let mut dispatch = dispatch(1);
-    dispatch.buffers.insert(Binding::new(0, 1), bytes(&[1]));
+    dispatch.buffers.insert(Binding::new(0, 1).with_element(1), bytes(&[1]));
     dispatch.buffers.insert(Binding::new(0, 2), bytes(&[100]));
     assert!(run(&module, dispatch.clone()).is_err());
     dispatch.buffers.insert(Binding::new(0, 1).with_element(2), bytes(&[8]));

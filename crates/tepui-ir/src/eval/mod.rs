@@ -19,6 +19,7 @@ mod float;
 mod geometry;
 mod integer;
 mod packing;
+pub mod parallel;
 #[cfg(test)]
 mod tests;
 

@@ -6,6 +6,7 @@ mod locations;
 mod order;
 mod summary;
 mod types;
+mod workgroup;
 
 use std::hash::{Hash, Hasher};
 
