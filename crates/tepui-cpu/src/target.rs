@@ -1,0 +1,62 @@
+//! What the backend asks of tepui, which leaves it one function on scalars and flat memory.
+
+use tepui::interp::Dispatch;
+use tepui::ir::spv::{Decoration, ExecutionModel};
+use tepui::ir::{Func, Module, Op};
+use tepui::lower::{Feature, Target};
+use tepui::opt::SpecValue;
+use tepui::{Error, Options};
+
+use crate::translate::library;
+
+/// Ops that most machines have, and that Cranelift lacks on some or defines otherwise.
+const LACKING: [Op; 10] = [
+    Op::FMin,
+    Op::FMax,
+    Op::NMin,
+    Op::NMax,
+    Op::FOrdNotEqual,
+    Op::FUnordEqual,
+    Op::FUnordLessThan,
+    Op::FUnordLessThanEqual,
+    Op::FUnordGreaterThan,
+    Op::FUnordGreaterThanEqual,
+];
+
+/// Lowers `module` for its function `entry`, specialized as `dispatch` says.
+pub(crate) fn lower(
+    module: &mut Module,
+    entry: Func,
+    dispatch: &Dispatch,
+    options: &Options,
+) -> Result<(), Error> {
+    (module.entry_points_mut())
+        .retain(|other| other.func == entry && other.model == ExecutionModel::GLCompute);
+    let target = Target::scalar()
+        .named("cpu")
+        .with([Feature::Switches, Feature::Continues, Feature::EarlyReturns])
+        .with_ops(Op::all().filter(|&op| library::function(op).is_some()))
+        .without_ops(LACKING)
+        .tuned(|own| {
+            own.clone_from(options);
+            own.globals.spec_values.extend(spec_values(module, dispatch));
+        });
+    tepui::lower::lower(module, &target)?;
+    // Native code is only safe if types fit and definitions dominate their uses.
+    tepui::verify::verify(module)
+}
+
+/// A dispatch, unlike the optimizer, ignores the ids and the bits that a module has no use for.
+fn spec_values(module: &Module, dispatch: &Dispatch) -> impl Iterator<Item = (u32, SpecValue)> {
+    let globals = module.globals();
+    globals.iter().filter_map(|constant| {
+        let id = *globals.decoration(constant, Decoration::SpecId)?.first()?;
+        let bits = *dispatch.specialization.get(&id)?;
+        let mask = match globals.op(constant) {
+            Op::SpecConstant => globals.shape(globals.ty(constant))?.0.mask(),
+            Op::SpecConstantTrue | Op::SpecConstantFalse => u64::MAX,
+            _ => return None,
+        };
+        Some((id, SpecValue::Bits(bits & mask)))
+    })
+}
