@@ -2,6 +2,7 @@
 
 mod analyze;
 mod completions;
+mod engine;
 mod failure;
 mod files;
 mod graph;
@@ -58,7 +59,7 @@ enum Command {
     Analyze(analyze::Args),
     /// Draw control flow, dominators or calls, as DOT for Graphviz
     Graph(graph::Args),
-    /// Run a compute shader in the interpreter
+    /// Run a compute shader, in the interpreter or as native code
     Run(run::Args),
     /// List the passes that `opt --passes` can run
     Passes,

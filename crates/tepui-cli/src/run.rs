@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use tepui::Options;
-use tepui::interp::{self, Binding, Dispatch, FaultKind};
-use tepui::lower::LoweredOps;
+use tepui::interp::{Binding, Dispatch, FaultKind};
+use tepui::ir::Module;
 use tepui::opt::SpecValue;
 
+use crate::engine::Engine;
 use crate::failure::{Failure, Result};
 use crate::{files, tuning};
 
@@ -37,9 +38,11 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = Dispatch::default().subgroup_size)]
     #[arg(value_parser = parse_subgroup_size)]
     subgroup_size: u32,
-    /// How many instructions may run, over all invocations
+    /// How many instructions may run, over all invocations; cpu counts invocations and trips
     #[arg(long, value_name = "N", default_value_t = Dispatch::default().fuel)]
     fuel: u64,
+    #[command(flatten)]
+    engine: Engine,
 }
 
 fn numbers(text: &str, separator: char) -> Option<Vec<u32>> {
@@ -67,14 +70,18 @@ fn parse_subgroup_size(text: &str) -> std::result::Result<u32, &'static str> {
     size.ok_or("expected a power of two up to 128")
 }
 
-pub(crate) fn run(args: &Args) -> Result<()> {
+fn load(args: &Args) -> Result<Module> {
     let mut module = files::load(&args.input)?;
     // Only the module knows the types that the values are written in.
     let mut options = Options::default();
     options.globals.spec_defaults = args.spec.iter().cloned().collect();
     (tepui::opt::pass("specialize", &options).and_then(|pass| pass.run(&mut module)))
         .map_err(Failure::in_file(&args.input))?;
+    Ok(module)
+}
 
+pub(crate) fn run(args: &Args) -> Result<()> {
+    let module = args.engine.timed("read", || load(args))?;
     let mut dispatch = Dispatch::default();
     dispatch.buffers = read_buffers(args)?;
     dispatch.entry_point.clone_from(&args.entry);
@@ -83,7 +90,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     if let Some(file) = &args.push_constants {
         dispatch.push_constants = files::read(file)?;
     }
-    interp::run_hosted(&module, &mut dispatch, &mut LoweredOps::default()).map_err(|fault| {
+    args.engine.run(module, &mut dispatch).map_err(|fault| {
         let hint = if fault.kind() == FaultKind::OutOfFuel { "; --fuel allows more" } else { "" };
         Failure::in_file(&args.input)(format!("{fault}{hint}"))
     })?;

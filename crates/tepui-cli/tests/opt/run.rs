@@ -72,3 +72,31 @@ fn what_does_not_fit_is_named() {
     }
     assert!(sandbox.says(1, "run scale.spv").contains("no buffer is bound at 0:0"));
 }
+
+#[test]
+#[cfg(feature = "cpu")]
+fn native_code_gives_the_same_results_and_faults() {
+    let (sandbox, run) = (sandbox(), format!("{RUN} --engine cpu --dump 1:2=result --spec 3=-7"));
+    for flags in ["-O", "-O0 -j 1", "-Os -O -j 5"] {
+        sandbox.write("result", "");
+        sandbox.ok(&format!("{run} --groups 2 {flags}"));
+        assert_eq!(sandbox.read("result"), bytes(&[-5, -3, -1, 1]));
+    }
+    let message = sandbox.says(1, &format!("{run} --groups 3"));
+    assert!(message.contains("16 of buffer 0:0 (invocation 0 of group 2,0,0)"), "{message}");
+    assert!(sandbox.says(1, &format!("{run} --fuel 1")).contains("--fuel allows more"));
+    let stats = sandbox.says(0, &format!("{run} --stats"));
+    let phases: Vec<_> = stats.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(phases, ["read", "compile", "run"]);
+}
+
+#[test]
+#[cfg(not(feature = "cpu"))]
+fn a_build_without_native_code_says_so() {
+    assert!(sandbox().says(1, &format!("{RUN} --engine cpu")).contains("the feature `cpu`"));
+}
+
+#[test]
+fn the_interpreter_says_which_flags_it_ignores() {
+    assert!(sandbox().says(0, &format!("{RUN} -O")).contains("are for --engine cpu"));
+}

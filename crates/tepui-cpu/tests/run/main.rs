@@ -146,7 +146,7 @@ fn one_shader_serves_several_threads_and_any_grid() {
 #[test]
 fn the_library_does_without_the_code_generator() {
     let needs_it = |package| {
-        let flags = ["tree", "--offline", "--all-features", "--edges=no-dev", "--package", package];
+        let flags = ["tree", "--locked", "--all-features", "--edges=no-dev", "--package", package];
         let tree = Command::new(env!("CARGO")).args(flags).output().unwrap();
         assert!(tree.status.success(), "{}", String::from_utf8_lossy(&tree.stderr));
         String::from_utf8_lossy(&tree.stdout).contains("cranelift-codegen")

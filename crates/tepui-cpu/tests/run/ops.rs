@@ -121,7 +121,7 @@ fn ops_that_lowering_takes_apart() {
             note(uaddCarry(x, x, high) + high); note(bitfieldExtract(int(x), int(id), 9));
             note(findLSB(x) + findMSB(int(x))); note(bitCount(x));
             note(packHalf2x16(unpackHalf2x16(x & 0xbfffbfff).yx)); note(pack32(unpack8(x).wzyx));
-            note(unpackDouble2x32(double(x) / 3).x); note(unpack32(pack64(uvec2(x, id)) >> 9).x);
+            note(unpackDouble2x32(double(x) * 0.3lf).x); note(unpack32(pack64(uvec2(x, id)) >> 9).x);
             note(floatBitsToUint(frexp(float(x), exponent) + modf(id * 1.25, whole) + whole));
             note(floatBitsToUint(ldexp(1.5, exponent)));
             mat2 m = inverse(mat2(1, id, 0, 2)); note(floatBitsToUint((m * m)[0][1] + 1));
