@@ -53,9 +53,10 @@ impl Step<'_, '_> {
             }
             (op, _) => {
                 let props = self.globals().info(op).props();
+                let has_meaning = op.builtin().is_some() || self.globals().meaning(op).is_some();
                 let is_done = match props.contains(Props::CONVERGENT) {
                     true => self.subgroup_op()?,
-                    false => props.is_pure() && op.builtin().is_some() && self.pure_op()?,
+                    false => props.is_pure() && has_meaning && self.pure_op()?,
                 };
                 if is_done { Ok(()) } else { self.ask(host) }
             }
