@@ -4,7 +4,7 @@ use petgraph::algo::astar;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, Walker};
 use tepui_ir::spv::Decoration;
-use tepui_ir::{Error, Func, Inst, Module, Props, Table};
+use tepui_ir::{Error, Func, Inst, Module, Op, Props, Table};
 use tepui_pass::{Analyses, ModuleAnalysis};
 
 /// Asks for the [`CallGraph`] of a module. The answer is an error if the module is recursive.
@@ -96,7 +96,7 @@ pub struct CallGraph {
 impl CallGraph {
     fn new(module: &Module, roots: &[Func]) -> Result<Self, Error> {
         let mut this = Self { nodes: Table::new(), order: Vec::new() };
-        // One node stands for the world outside, and has an edge to each root.
+        // The first node stands for the world outside, and has an edge to each root.
         let mut graph: DiGraph<Option<Func>, Option<Inst>> = DiGraph::new();
         let outside = graph.add_node(None);
         for &root in roots {
@@ -145,7 +145,9 @@ impl CallGraph {
                 let Some(callee) = module.globals().as_func(operand) else { continue };
                 let node = &mut self.nodes[callee];
                 let to = *node.index.get_or_insert_with(|| graph.add_node(Some(callee)));
-                graph.add_edge(from, to, Some(inst));
+                // A record of an unknown set may describe any function, even the one it is in.
+                let is_record = function.op(inst) == Op::ExtInst;
+                graph.add_edge(if is_record { NodeIndex::new(0) } else { from }, to, Some(inst));
                 if position == 0 && function.callee(inst).is_some() {
                     node.calls_to.push(Call { caller, inst, callee });
                     self.nodes[caller].calls_in.push(Call { caller, inst, callee });
@@ -156,7 +158,7 @@ impl CallGraph {
         }
     }
 
-    /// The functions that can run, each after all that it calls or names.
+    /// The functions that can run, each after all that it calls or passes as a callback.
     pub fn leaves_first(&self) -> &[Func] {
         &self.order
     }

@@ -96,3 +96,12 @@ fn a_callee_in_both_arms_at_every_level_does_not_explode() {
         assert!(after <= 2 * before, "{before} words became {after}");
     }
 }
+
+#[test]
+fn a_record_that_names_its_own_function_is_no_recursion() {
+    let declarations = "OpExtension \"SPV_KHR_non_semantic_info\"
+        %notes = OpExtInstImport \"NonSemantic.Notes\"";
+    let body = "%note = OpExtInst %void %notes 1 %main\nOpStore %io0 %u3";
+    let shader = crate::assembled(4, crate::Sections { declarations, ..crate::PLAIN }, body);
+    optimized(&shader).iter().for_each(|output| output.assert_count("OpExtInst", 1));
+}
