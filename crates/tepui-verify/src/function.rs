@@ -10,13 +10,14 @@ use tepui_ir::{
 
 use crate::describe::{type_list, type_name};
 use crate::globals::value_type;
-use crate::operands::{check_form, is_defined_global, is_type, may_be_no_value};
+use crate::operands::{check_result, is_defined_global, is_type, may_be_no_value};
 use crate::rules::Rules;
 use crate::{Check, annotations, cycles, ensure, structure};
 
 pub(crate) fn check(
     module: &Module,
     function: View<'_>,
+    max_nesting: usize,
     rules: &mut Rules<'_>,
 ) -> Result<(), Error> {
     let (globals, name) = (function.globals(), function.global());
@@ -35,7 +36,7 @@ pub(crate) fn check(
     for &param in function.params() {
         walk.check_param(param).map_err(|cause| function.error(param, cause))?;
     }
-    structure::check_exits(function)?;
+    structure::check_exits(function, max_nesting)?;
     if function.construct_after(function.entry()).is_some() {
         walk.dominators = Some(DominatorTree::new(function.function()));
     }
@@ -94,7 +95,7 @@ impl Walk<'_> {
         let function = self.function;
         let (globals, def) = (function.globals(), function.def(inst));
         let info = globals.info(def.op);
-        check_form(globals, info, def)?;
+        check_result(globals, info, def)?;
         self.check_metadata(inst)?;
         check_place(function, def, info, block)?;
         if def.op == Op::Phi {

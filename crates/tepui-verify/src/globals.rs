@@ -8,7 +8,7 @@ use tepui_ir::{
 };
 
 use crate::describe::global_error;
-use crate::operands::{check_form, is_defined_global, is_unmodelled, may_be_no_value};
+use crate::operands::{check_result, is_defined_global, is_unmodelled, may_be_no_value};
 use crate::rules::Rules;
 use crate::{Check, annotations, cycles, ensure};
 
@@ -44,7 +44,7 @@ pub(crate) fn check(module: &Module, rules: &mut Rules<'_>) -> Result<(), Error>
 #[inline]
 fn check_references(globals: &Globals, global: Global) -> Check<bool> {
     let def = globals.def(global);
-    check_form(globals, globals.info(def.op), def)?;
+    check_result(globals, globals.info(def.op), def)?;
     let mut looks_ahead = def.ty != Type::VOID && def.ty.global() >= global;
     for &operand in def.operands {
         ensure(is_defined_global(globals, operand), "an operand is not a defined global")?;

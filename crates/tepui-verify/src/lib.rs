@@ -56,7 +56,7 @@ mod rules;
 mod spirv;
 mod structure;
 
-use std::borrow::Cow;
+use std::fmt;
 
 use tepui_ir::{Error, Module};
 use tepui_pass::Observer;
@@ -101,7 +101,8 @@ impl Verifier {
             let located = |error: Error| error.context(format!("function `{}`", function.name()));
             function.audit().map_err(located)?;
         }
-        verify_input(module)?;
+        operands::check_all_slots(module)?;
+        check_rules(module, usize::MAX)?;
         match self.profile {
             Profile::General => Ok(()),
             Profile::Spirv => spirv::check(module),
@@ -126,19 +127,44 @@ pub fn verify(module: &Module) -> Result<(), Error> {
     Verifier::default().verify(module)
 }
 
-/// As [`verify`], without the audit of links. It checks all that input can get wrong, and is
-/// quick enough to run on every module that is read.
+/// How deep the constructs of input may nest: four times what SPIR-V allows. Some of the work on a
+/// nest grows with the square of its depth.
+const MAX_INPUT_NESTING: usize = 4096;
+
+/// As [`verify`], for a module that has just been read or parsed, and quicker. It leaves out what
+/// the reader and the parser cannot get wrong: links, and that each op's slots are filled.
 ///
 /// # Errors
-/// The first invariant that is broken.
+/// The first invariant that is broken, or if constructs nest more than 4096 deep.
 pub fn verify_input(module: &Module) -> Result<(), Error> {
+    check_rules(module, MAX_INPUT_NESTING)
+}
+
+fn check_rules(module: &Module, max_nesting: usize) -> Result<(), Error> {
     let mut rules = rules::Rules::new(module.globals());
     globals::check(module, &mut rules)?;
-    module.funcs().try_for_each(|func| function::check(module, module.view(func), &mut rules))
+    let mut functions = module.funcs().map(|func| module.view(func));
+    functions.try_for_each(|function| function::check(module, function, max_nesting, &mut rules))
 }
 
 /// The outcome of a check that does not know where it is, and so gives only a cause.
-type Check<T = ()> = Result<T, Cow<'static, str>>;
+type Check<T = ()> = Result<T, Cause>;
+
+/// It is one pointer, so that checks return in a register.
+struct Cause(Error);
+
+impl<T: Into<String>> From<T> for Cause {
+    #[cold]
+    fn from(cause: T) -> Self {
+        Self(Error::new(cause))
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
 
 #[inline]
 fn ensure(holds: bool, cause: &'static str) -> Check {

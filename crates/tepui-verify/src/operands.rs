@@ -1,15 +1,32 @@
 //! What holds for the operands of globals and instructions alike.
 
 use tepui_ir::{
-    Def, Globals, Layout, Op, OpInfo, Props, ResultKind, Slot, SlotKind, Type, TypeRule, Value,
+    Def, Error, Globals, Layout, Module, Op, OpInfo, Props, ResultKind, Slot, SlotKind, Type,
+    TypeRule, Value,
 };
 
-use crate::{Check, ensure};
+use crate::describe::global_error;
+use crate::{Cause, Check, ensure};
 
-/// Checks that `def` fills the slots of its op, and has a type if and only if it can.
+/// Checks that each definition fills the slots of its op, which all other checks take for granted.
+pub(crate) fn check_all_slots(module: &Module) -> Result<(), Error> {
+    let globals = module.globals();
+    let check =
+        |def: Def<'_>| check_slots(globals.info(def.op).slots(), def.operands, def.literals);
+    for global in globals.iter() {
+        check(globals.def(global)).map_err(|cause| global_error(globals, global, cause))?;
+    }
+    for function in module.funcs().map(|func| module.view(func)) {
+        for inst in function.blocks().flat_map(|block| function.insts_with_debug(block)) {
+            check(function.def(inst)).map_err(|cause| function.error(inst, cause))?;
+        }
+    }
+    Ok(())
+}
+
+/// Checks that `def` has a type only if it can.
 #[inline]
-pub(crate) fn check_form(globals: &Globals, info: OpInfo<'_>, def: Def<'_>) -> Check {
-    check_slots(info.slots(), def.operands, def.literals)?;
+pub(crate) fn check_result(globals: &Globals, info: OpInfo<'_>, def: Def<'_>) -> Check {
     if def.ty == Type::VOID {
         return Ok(());
     }
@@ -29,7 +46,7 @@ pub(crate) fn check_slots(slots: &'static [Slot], operands: &[Value], literals: 
 #[inline(never)]
 fn check_fields(slots: &'static [Slot], operands: &[Value], literals: &[u32]) -> Check {
     let fields = Layout::new(slots).fields(operands, literals, |_| {});
-    fields.map_err(|error| error.message().to_owned().into())
+    fields.map_err(Cause)
 }
 
 /// Whether counting shows that the slots are filled, as it does where no literal has a meaning.

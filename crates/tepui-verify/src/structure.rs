@@ -22,7 +22,7 @@ struct Scope {
 }
 
 /// Checks the exit of each block, after which edges lead only where the tree allows.
-pub(crate) fn check_exits(function: View<'_>) -> Result<(), Error> {
+pub(crate) fn check_exits(function: View<'_>, max_nesting: usize) -> Result<(), Error> {
     // The scopes of the regions that the enclosing constructs stand in.
     let mut outer: SmallVec<[Scope; 8]> = SmallVec::new();
     let mut scope = Scope::default();
@@ -42,7 +42,13 @@ pub(crate) fn check_exits(function: View<'_>) -> Result<(), Error> {
         }
         check_exit(function, block, scope)
             .map_err(|cause| function.error(function.terminator(block), cause))?;
-        outer.extend(function.construct_after(block).map(|_| scope));
+        if function.construct_after(block).is_some() {
+            outer.push(scope);
+        }
+        if outer.len() > max_nesting {
+            let cause = format_args!("constructs nest deeper than the limit of {max_nesting}");
+            return Err(function.error(function.terminator(block), cause));
+        }
     }
     Ok(())
 }

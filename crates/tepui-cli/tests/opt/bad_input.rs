@@ -59,3 +59,33 @@ fn a_full_disk_or_a_closed_pipe_is_a_plain_error() {
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write to standard output"));
 }
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let sandbox = Sandbox::new();
+    let nest = |depth: usize| {
+        format!("tir 1\nfn @f(%c: bool) {{\n{}{}}}", "if %c {\n".repeat(depth), "}\n".repeat(depth))
+    };
+    sandbox.write("deep.tir", nest(4096));
+    sandbox.ok("verify deep.tir");
+    sandbox.write("deep.tir", nest(4097));
+    let said = sandbox.says(1, "verify deep.tir");
+    assert!(said.contains("line 4099") && said.contains("limit of 4096"), "{said}");
+
+    std::fs::File::create(sandbox.path("huge.spv")).unwrap().set_len((256 << 20) + 4).unwrap();
+    assert!(sandbox.says(1, "opt huge.spv -o out.spv").contains("limit of 256 MiB"));
+    assert!(!sandbox.path("out.spv").exists());
+}
+
+/// A limit on the size of files stands in for a disk that fills up halfway through a write.
+#[cfg(unix)]
+#[test]
+fn a_write_that_fails_halfway_loses_nothing() {
+    let sandbox = Sandbox::new();
+    let script = "trap '' XFSZ; ulimit -f 1; tepui opt blur.spv -o blur.spv";
+    let output = sandbox.tool("sh").args(["-c", script]).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("blur.spv: cannot write"));
+    assert_eq!(sandbox.read("blur.spv"), BLUR);
+    assert_eq!(std::fs::read_dir(sandbox.path("")).unwrap().count(), 1);
+}

@@ -24,6 +24,8 @@ use stream::{Instruction, Stream, malformed};
 
 /// Sixteen times the bound that SPIR-V asks every consumer to take.
 const MAX_ID_BOUND: u32 = 1 << 26;
+/// 256 MiB, which keeps every handle well within its 31 bits.
+const MAX_WORDS: usize = 1 << 26;
 
 /// Reads a shader module, and verifies it.
 ///
@@ -32,7 +34,8 @@ const MAX_ID_BOUND: u32 = 1 << 26;
 ///
 /// # Errors
 /// If the module is malformed, is an OpenCL kernel, or has an instruction or enumerant that is
-/// newer than the op table. Not all that `spirv-val` rejects is an error.
+/// newer than the op table. Not all that `spirv-val` rejects is an error. The limits are 256 MiB,
+/// an id bound of 2²⁶, and constructs nested 4096 deep.
 pub fn read(words: &[u32]) -> Result<Module, Error> {
     let (header, bound) = read_header(words)?;
     let mut reader = Reader {
@@ -68,6 +71,9 @@ fn read_header(words: &[u32]) -> Result<(Header, u32), Error> {
             &format!("the id bound {bound} is above the limit of {MAX_ID_BOUND}"),
             3,
         ));
+    }
+    if words.len() > MAX_WORDS {
+        return Err(malformed("the module is larger than the limit of 256 MiB", MAX_WORDS));
     }
     let mut header = Header::default();
     header.capabilities.clear();

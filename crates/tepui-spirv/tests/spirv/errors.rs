@@ -45,3 +45,10 @@ fn a_module_cut_off_at_any_word_is_an_error() {
         assert!(tepui_spirv::read(&words[..length]).is_err(), "{length}");
     }
 }
+
+#[test]
+fn a_module_past_the_size_limit_is_refused_unread() {
+    let mut words = vec![0; (1 << 26) + 1];
+    words[..5].copy_from_slice(&[0x0723_0203, 0x1_0300, 0, 10, 0]);
+    assert!(tepui_spirv::read(&words).unwrap_err().message().contains("limit of 256 MiB"));
+}

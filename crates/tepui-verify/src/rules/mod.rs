@@ -32,7 +32,7 @@ impl<'a> Rules<'a> {
     }
 
     /// Checks any definition but a type, a scalar constant, a call or a terminator.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn check(&mut self, def: Def<'_>, types: &[Type]) -> Check {
         let info = self.globals.info(def.op);
         match info.rule() {
@@ -54,7 +54,7 @@ impl<'a> Rules<'a> {
         .map_err(|rule| self.explain(rule, def.ty, types).into())
     }
 
-    #[inline]
+    #[inline(always)]
     fn own(&mut self, def: Def<'_>, types: &[Type]) -> Rule {
         match def.op {
             Op::Phi | Op::CopyObject | Op::Undef => {

@@ -48,7 +48,7 @@ impl Lanes {
 }
 
 impl Rules<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn shape(&self, ty: Type) -> Option<Shape> {
         let (element, lanes) = match self.globals.kind(ty) {
             TypeKind::Vector { element, count } => (element, Lanes::Vector(count)),
@@ -64,6 +64,7 @@ impl Rules<'_> {
         Some(Shape { element, class, bits, lanes })
     }
 
+    #[cold]
     fn sized_vector(&self, ty: Type) -> Option<(Type, Lanes)> {
         let def = self.globals.def(ty.global());
         let (Op::TypeVectorIdEXT, &[element, count]) = (def.op, def.operands) else { return None };
