@@ -2,9 +2,10 @@
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use tepui_ir::{Editor, Error, Form, Func, Inst, Table, View};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use tepui_ir::{Editor, Error, Form, Func, Inst, View};
 
 use crate::{Analyses, FunctionPass, Observer, Pipeline, Remark};
 
@@ -13,14 +14,25 @@ pub struct Context<'a> {
     pub(crate) analyses: Analyses,
     pub(crate) observer: &'a mut dyn Observer,
     pub(crate) warnings: Vec<String>,
-    /// For each function, the last run of each pass.
-    runs: Table<Func, Vec<Run>>,
+    /// The last run of each pass on each function.
+    runs: FxHashMap<(Func, PassId), Run>,
     previous_run: Option<u64>,
 }
 
-#[derive(Clone)]
+/// Tells function passes apart, and is the same for the clones of one. An address would not do,
+/// since a pass may make and drop pipelines as it runs.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct PassId(u64);
+
+impl PassId {
+    pub(crate) fn new() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+#[derive(Clone, Copy)]
 struct Run {
-    pass: Arc<dyn FunctionPass>,
     /// The revisions of the globals and of the function when it ended.
     revision: (u64, u64),
     /// Whether another run at that revision would do nothing.
@@ -53,7 +65,7 @@ impl<'a> Context<'a> {
             analyses: Analyses::new(),
             observer,
             warnings: Vec::new(),
-            runs: Table::new(),
+            runs: FxHashMap::with_capacity_and_hasher(32, FxBuildHasher),
             previous_run: None,
         }
     }
@@ -90,13 +102,12 @@ impl<'a> Context<'a> {
     /// Runs `pass`, unless `function` is as it was when the pass last had nothing to do.
     pub(crate) fn run_pass(
         &mut self,
-        pass: &Arc<dyn FunctionPass>,
+        (id, pass): (PassId, &dyn FunctionPass),
         function: &mut Editor<'_>,
     ) -> Result<(), Error> {
         let revision = |function: &Editor<'_>| (function.globals().revision(), function.revision());
-        let (func, before) = (function.func(), revision(function));
-        let known = self.runs[func].iter().position(|run| Arc::ptr_eq(&run.pass, pass));
-        let last = known.map(|at| &self.runs[func][at]).filter(|run| run.revision.0 == before.0);
+        let (key, before) = ((function.func(), id), revision(function));
+        let last = self.runs.get(&key).filter(|run| run.revision.0 == before.0);
         if function.is_import() || last.is_some_and(|run| run.is_settled && run.revision == before)
         {
             return Ok(());
@@ -109,14 +120,7 @@ impl<'a> Context<'a> {
         }
         let revision = revision(function);
         let is_settled = revision == before || pass.is_idempotent();
-        let runs = &mut self.runs[func];
-        match known {
-            Some(at) => (runs[at].revision, runs[at].is_settled) = (revision, is_settled),
-            None => {
-                runs.reserve(32 - runs.len().min(32));
-                runs.push(Run { pass: Arc::clone(pass), revision, is_settled });
-            }
-        }
+        self.runs.insert(key, Run { revision, is_settled });
         Ok(())
     }
 }

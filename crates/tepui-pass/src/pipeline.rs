@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use tepui_ir::{Editor, Error, Form, Func, Module};
 
+use crate::context::PassId;
 use crate::{Context, FunctionPass, Observer, Pass};
 
 /// How often a repetition may go round. Passes that converge need a handful of rounds.
@@ -14,7 +15,7 @@ const FUEL: usize = 32;
 #[derive(Clone)]
 enum Step {
     Module(Arc<dyn Pass>),
-    Function(Arc<dyn FunctionPass>),
+    Function(PassId, Arc<dyn FunctionPass>),
     /// The second runs after each time that the first changes something.
     Repeat(Pipeline, Pipeline),
 }
@@ -55,7 +56,7 @@ impl Pipeline {
     /// Adds a pass over each function.
     #[must_use]
     pub fn each_function(mut self, pass: impl FunctionPass + 'static) -> Self {
-        self.steps.push(Step::Function(Arc::new(pass)));
+        self.steps.push(Step::Function(PassId::new(), Arc::new(pass)));
         self
     }
 
@@ -97,7 +98,7 @@ impl Pipeline {
         module: &mut Module,
         observer: &mut dyn Observer,
     ) -> Result<Outcome, Error> {
-        let (mut context, mut busy) = (Context::new(observer), Vec::new());
+        let (mut context, mut busy) = (Context::new(observer), Vec::with_capacity(32));
         _ = self.drive(&mut context, &mut busy, &mut |step, cx| step.run(module, cx))?;
         Ok(Outcome { changed: !busy.is_empty(), warnings: context.warnings })
     }
@@ -109,8 +110,8 @@ impl Pipeline {
     ) -> Result<(), Error> {
         let mut run = |step: &Step, context: &mut Context<'_>| {
             let before = function.revision();
-            if let Step::Function(pass) = step {
-                context.run_pass(pass, function)?;
+            if let Step::Function(id, pass) = step {
+                context.run_pass((*id, pass.as_ref()), function)?;
             }
             Ok(Continue(function.revision() != before))
         };
@@ -154,7 +155,7 @@ impl Step {
     fn name(&self) -> &str {
         match self {
             Self::Module(pass) => pass.name(),
-            Self::Function(pass) => pass.name(),
+            Self::Function(_, pass) => pass.name(),
             Self::Repeat(..) => "repeat",
         }
     }
@@ -165,19 +166,20 @@ impl Step {
         module: &mut Module,
         context: &mut Context<'_>,
     ) -> Result<ControlFlow<(), bool>, Error> {
-        if context.observer.before(self.name(), module).is_break() {
+        let name = self.name();
+        if context.observer.before(name, module).is_break() {
             return Ok(Break(()));
         }
         let before = module.revision();
         match self {
             Self::Module(pass) => run_on_module(pass.as_ref(), module, context)?,
-            Self::Function(pass) => {
-                module.edit_each(|function| context.run_pass(pass, function))?
+            Self::Function(id, pass) => {
+                module.edit_each(|function| context.run_pass((*id, pass.as_ref()), function))?
             }
             Self::Repeat(..) => {}
         }
         let changed = module.revision() != before;
-        context.observer.after(self.name(), module, changed)?;
+        context.observer.after(name, module, changed)?;
         Ok(Continue(changed))
     }
 }

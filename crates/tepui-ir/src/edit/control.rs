@@ -44,14 +44,19 @@ impl Editor<'_> {
         self.function.blocks[merge].after = Some(construct);
         self.function.close(head, Exit::Construct(construct), operands);
         self.set_location(self.terminator(head), self.location(position));
-        let inner: Short<Region> =
-            (0..regions).map(|_| self.function.new_region(Some(construct), Exit::End)).collect();
-        let blocks: Short<Block> = inner.iter().map(|&region| self.first_block(region)).collect();
-        for from in std::iter::once(head).chain(blocks) {
-            self.succs(from)
-                .collect::<Short<Block>>()
-                .iter()
-                .for_each(|&to| self.add_edge(from, to));
+        let mut before = head;
+        for index in 0..regions {
+            let region = self.function.new_region(Some(construct), Exit::End);
+            let block = self.first_block(region);
+            if kind == ConstructKind::Loop {
+                self.add_edge(std::mem::replace(&mut before, block), block);
+                if index == 1 {
+                    self.add_edge(block, self.first_block(self.regions(construct)[0]));
+                }
+            } else {
+                self.add_edge(head, block);
+                self.add_edge(block, merge);
+            }
         }
         construct
     }
@@ -84,6 +89,7 @@ impl Editor<'_> {
             self.function.regions[case].index = index as u32;
         }
         self.function.constructs[switch].regions = kept;
+        self.function.reorder(switch);
     }
 
     /// Changes what leads to `case`.
@@ -107,6 +113,7 @@ impl Editor<'_> {
             let arm = self.regions(construct)[index];
             self.function.regions[arm].index = index as u32;
         }
+        self.function.reorder(construct);
         self.function.touch_control();
     }
 
@@ -167,6 +174,7 @@ impl Editor<'_> {
                 self.delete_blocks(first, self.last_block(region), doomed);
                 self.forget_construct(construct);
                 self.function.blocks[block].exit = Exit::Unreachable;
+                self.function.blocks[block].next = self.blocks[self.last_block(region)].next;
                 self.function.regions[region].last = block;
                 self.rewrite(terminator, Def::new(Op::Exit, Type::VOID, &[]));
             }

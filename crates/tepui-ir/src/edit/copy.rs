@@ -4,7 +4,7 @@ use std::iter::successors;
 
 use rustc_hash::FxHashMap;
 
-use crate::function::Short;
+use crate::function::{NONE, Short};
 use crate::handles::Span;
 use crate::{
     Annotations, Block, Construct, ConstructKind, Def, Editor, Exit, Flags, Function, Inst, Labels,
@@ -17,6 +17,8 @@ pub struct Snippet {
     blocks: Vec<BlockCopy>,
     insts: Vec<InstCopy>,
     operands: Vec<Value>,
+    /// For each operand, the position in `insts` of what gives it, or [`NONE`].
+    sources: Vec<u32>,
     literals: Vec<u32>,
     size: usize,
 }
@@ -48,6 +50,8 @@ struct InstCopy {
     op: Op,
     ty: Type,
     operands: Span,
+    /// Whether it is a phi, or reads something that is copied after it.
+    looks_ahead: bool,
     literals: Span,
     flags: Flags,
     annotations: Annotations,
@@ -58,6 +62,33 @@ impl Snippet {
     /// The number of instructions that pasting adds, as [`Function::size`] counts them.
     pub fn size(&self) -> usize {
         self.size
+    }
+
+    fn find_sources(&mut self) {
+        let positions: FxHashMap<Value, u32> =
+            self.insts.iter().zip(0..).map(|(inst, at)| (inst.original.into(), at)).collect();
+        self.sources.reserve(self.operands.len());
+        for (inst, at) in self.insts.iter_mut().zip(0..) {
+            for operand in &self.operands[inst.operands.range()] {
+                let source = operand.as_inst().and_then(|_| positions.get(operand).copied());
+                inst.looks_ahead |= source.is_some_and(|source| source >= at);
+                self.sources.push(source.unwrap_or(NONE));
+            }
+        }
+    }
+
+    /// The operands of `inst` in a copy, whose instructions so far are `copies`.
+    #[inline]
+    fn operands(
+        &self,
+        inst: &InstCopy,
+        copies: &[Inst],
+        renames: &Renames,
+    ) -> impl Iterator<Item = Value> {
+        let range = inst.operands.range();
+        self.operands[range.clone()].iter().zip(&self.sources[range]).map(|(&value, &source)| {
+            copies.get(source as usize).map_or_else(|| renames.value(value), |&copy| copy.into())
+        })
     }
 }
 
@@ -115,6 +146,7 @@ impl Function {
                     op: data.op,
                     ty: data.ty,
                     operands: Span::push(&mut snippet.operands, self.operands(inst)),
+                    looks_ahead: data.op == Op::Phi,
                     literals: Span::push(&mut snippet.literals, self.literals(inst)),
                     flags: data.flags,
                     annotations: data.annotations,
@@ -133,6 +165,7 @@ impl Function {
                 carried: phis.map(|phi| (phi, self.phi_operand(phi, block))).collect(),
             });
         }
+        snippet.find_sources();
         snippet
     }
 
@@ -154,7 +187,6 @@ impl Editor<'_> {
     pub fn paste(&mut self, snippet: &Snippet, position: Inst, renames: &mut Renames) {
         renames.constructs.clear();
         renames.values.reserve(snippet.insts.len());
-        // Operands come last, since a phi may read what is copied after it.
         let mut copies: Vec<Inst> = Vec::with_capacity(snippet.insts.len());
         self.paste_structure(snippet, position, renames, &mut copies);
         for (original, &copy) in snippet.insts.iter().zip(&copies) {
@@ -162,16 +194,14 @@ impl Editor<'_> {
         }
         for block in &snippet.blocks {
             let new = renames.blocks[&block.original];
-            for at in block.insts.range() {
-                let (original, copy) = (&snippet.insts[at], copies[at]);
-                for (index, &value) in
-                    snippet.operands[original.operands.range()].iter().enumerate()
-                {
+            for at in block.insts.range().filter(|&at| snippet.insts[at].looks_ahead) {
+                let original = &snippet.insts[at];
+                for (index, value) in snippet.operands(original, &copies, renames).enumerate() {
                     let index = match original.op {
                         Op::Phi => self.pred_index(new, renames.blocks[&block.preds[index]]),
                         _ => index,
                     };
-                    self.set_operand(copy, index, renames.value(value));
+                    self.set_operand(copies[at], index, value);
                 }
             }
             if let Some(Exit::Break(target) | Exit::Continue(target)) = block.exit
@@ -184,7 +214,8 @@ impl Editor<'_> {
         }
     }
 
-    /// Makes the blocks, edges and instructions, with stand-ins for all operands.
+    /// Makes the blocks, edges and instructions, with stand-ins for the operands of those that
+    /// look ahead.
     fn paste_structure(
         &mut self,
         snippet: &Snippet,
@@ -192,7 +223,7 @@ impl Editor<'_> {
         renames: &mut Renames,
         copies: &mut Vec<Inst>,
     ) {
-        let mut blanks: Short<Value> = Short::new();
+        let (blank, mut operands) = (Value::from(Type::VOID), Vec::new());
         // Constructs go in at `position` one after the other. Were the rest of its block to
         // move each time, that would cost its length for each, so it is parked meanwhile.
         let first = self.block_of(position);
@@ -208,16 +239,17 @@ impl Editor<'_> {
             let end = if parked.is_some() { self.terminator(new) } else { position };
             let originals = &snippet.insts[block.insts.range()];
             for (at, original) in originals.iter().enumerate() {
-                blanks.resize(original.operands.len as usize, Type::VOID.into());
-                let def = Def::new(original.op, original.ty, &blanks)
+                operands.clear();
+                match original.op {
+                    // Edges that are yet to come, such as a back edge, bring their own.
+                    Op::Phi => operands.resize(self.preds(new).len(), blank),
+                    _ if original.looks_ahead => operands.resize(original.operands.len as _, blank),
+                    _ => operands.extend(snippet.operands(original, copies, renames)),
+                }
+                let def = Def::new(original.op, original.ty, &operands)
                     .with_literals(&snippet.literals[original.literals.range()]);
                 let copy = match block.exit.filter(|_| at + 1 == originals.len()) {
                     Some(exit) => self.paste_exit(block, exit, def, end, renames),
-                    None if def.op == Op::Phi => {
-                        // Edges that are yet to come, such as a back edge, bring their own.
-                        blanks.resize(self.preds(new).len(), Type::VOID.into());
-                        self.insert(end, Def::new(Op::Phi, original.ty, &blanks))
-                    }
                     None => self.insert(end, def),
                 };
                 let data = &mut self.function.insts[copy];

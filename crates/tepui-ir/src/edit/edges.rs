@@ -1,7 +1,7 @@
 //! The steps that control-flow edits are made of. Between them a function is not well formed.
 
-use crate::function::{NONE, Short};
-use crate::{Block, Construct, Editor, Exit, Inst, Region, Value};
+use crate::function::{BlockData, Short};
+use crate::{Block, Construct, Editor, Exit, Inst, Op, Region, Value};
 
 impl Editor<'_> {
     /// Records an edge. Each phi of `to` gets an operand that is yet to be set: the phi itself.
@@ -9,8 +9,17 @@ impl Editor<'_> {
         let function = &mut *self.function;
         function.blocks[from].edge_hint = function.preds(to).len() as u32;
         function.blocks[to].preds.push(from);
-        let phis: Short<Inst> = function.phis(to).collect();
-        phis.into_iter().for_each(|phi| function.push_operand(phi, phi.into()));
+        self.for_each_phi(to, |editor, phi| editor.function.push_operand(phi, phi.into()));
+    }
+
+    /// `edit` must leave the phis of `block` where they are.
+    #[inline]
+    fn for_each_phi(&mut self, block: Block, mut edit: impl FnMut(&mut Self, Inst)) {
+        let mut phi = Inst(self.blocks[block].first);
+        while self.insts.get(phi).is_some_and(|data| data.op == Op::Phi) {
+            edit(self, phi);
+            phi = Inst(self.insts[phi].next);
+        }
     }
 
     /// Records an edge, with an operand for each phi of `to`: what `value` gives, or undefined.
@@ -22,21 +31,21 @@ impl Editor<'_> {
     ) {
         self.add_edge(from, to);
         let index = self.preds(to).len() - 1;
-        for phi in self.phis(to).collect::<Short<Inst>>() {
-            let ty = self.ty(phi);
-            let value = value(phi).unwrap_or_else(|| self.globals.undef(ty));
-            self.set_operand(phi, index, value);
-        }
+        self.for_each_phi(to, |editor, phi| {
+            let ty = editor.ty(phi);
+            let value = value(phi).unwrap_or_else(|| editor.globals.undef(ty));
+            editor.set_operand(phi, index, value);
+        });
     }
 
     /// Forgets an edge and its phi operands. The last edge takes its position.
     pub(super) fn remove_edge(&mut self, from: Block, to: Block) {
         let (index, last) = (self.pred_index(to, from), self.preds(to).len() - 1);
-        for phi in self.phis(to).collect::<Short<Inst>>() {
-            self.set_operand(phi, index, self.operands(phi)[last]);
-            self.function.truncate_operands(phi, last);
-            self.function.touch(phi);
-        }
+        self.for_each_phi(to, |editor, phi| {
+            editor.set_operand(phi, index, editor.operands(phi)[last]);
+            editor.function.truncate_operands(phi, last);
+            editor.function.touch(phi);
+        });
         self.function.blocks[to].preds.swap_remove(index);
         if let Some(&moved) = self.preds(to).get(index) {
             self.function.blocks[moved].edge_hint = index as u32;
@@ -52,19 +61,14 @@ impl Editor<'_> {
             let index = function.pred_index(succ, old);
             function.blocks[succ].preds[index] = into;
         }
-        let (exit, hint) = (function.exit(old), function.blocks[old].edge_hint);
-        (function.blocks[into].exit, function.blocks[into].edge_hint) = (exit, hint);
+        let BlockData { exit, next, edge_hint, .. } = function.blocks[old];
+        let data = &mut function.blocks[into];
+        (data.exit, data.next, data.edge_hint) = (exit, next, edge_hint);
         function.blocks[old].exit = Exit::Unreachable;
         if let Exit::Construct(construct) = exit {
             function.constructs[construct].head = into;
         }
-        let mut next = from.0;
-        while next != NONE {
-            let inst = Inst(next);
-            next = function.insts[inst].next;
-            function.unplace(inst);
-            function.place(inst, into, NONE);
-        }
+        function.move_insts(from, into);
         function.touch_control();
     }
 

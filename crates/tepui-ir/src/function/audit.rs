@@ -23,6 +23,10 @@ impl Function {
         let blocks = self.audit_tree()?;
         let insts = self.audit_lists(&blocks)?;
         self.audit_uses(&insts)?;
+        for &block in &blocks {
+            let is_in_order = self.next_block(block) == self.find_next_block(block);
+            ensure!(is_in_order, "{block:?} has the wrong block after it");
+        }
         self.audit_edges(&blocks)
     }
 
@@ -188,6 +192,7 @@ mod tests {
         finds("follows something else", |f, p| f.blocks[p.merge].after = None);
         finds("wrong last block", |f, p| f.regions[p.arm].last = p.merge);
         finds("has 1 regions", |f, p| f.constructs[p.branch].regions.truncate(1));
+        finds("wrong block after it", |f, p| f.blocks[Block(0)].next = p.merge.0);
         finds("wrong head", |f, p| f.constructs[p.branch].head = p.merge);
         finds("wrong owner or index", |f, p| f.regions[p.arm].index = 0);
         finds("neither in the tree", |f, p| _ = f.constructs.push(f.constructs[p.branch].clone()));

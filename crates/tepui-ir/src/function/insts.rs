@@ -308,6 +308,23 @@ impl Function {
         self.insts[inst].block = NONE;
     }
 
+    /// Moves `from` and the rest of its block to the end of `into`, which is another.
+    pub(crate) fn move_insts(&mut self, from: Inst, into: Block) {
+        let (old, joint) = (self.block_of(from), self.blocks[into].last);
+        let cut = std::mem::replace(&mut self.insts[from].prev, joint);
+        self.blocks[into].last = std::mem::replace(&mut self.blocks[old].last, cut);
+        for (block, before, next) in [(old, cut, NONE), (into, joint, from.0)] {
+            match inst_at(before) {
+                Some(before) => self.insts[before].next = next,
+                None => self.blocks[block].first = next,
+            }
+        }
+        let mut next = from;
+        while let Some(data) = self.insts.get_mut(next) {
+            (data.block, next) = (into.0, Inst(data.next));
+        }
+    }
+
     /// Makes the operand in `slot` `value`.
     #[inline]
     pub(crate) fn set_slot(&mut self, slot: usize, value: Value) {

@@ -60,6 +60,9 @@ pub(crate) struct BlockData {
     /// The construct that this block follows.
     pub(crate) after: Option<Construct>,
     pub(crate) exit: Exit,
+    /// The block after this one in the order of the text, or [`NONE`]. It follows from the exit
+    /// and the tree, and is stored because every walk asks for it.
+    pub(crate) next: u32,
     pub(crate) preds: Short<Block>,
     /// Where this block stands among the predecessors of a successor. A block that shares one
     /// with many others has no other, so this spares nearly every search.
@@ -102,9 +105,7 @@ impl Function {
     /// each block comes after its dominators.
     #[inline]
     pub fn blocks(&self) -> impl Iterator<Item = Block> + '_ {
-        let last = self.last_block(self.body());
-        let after = move |&block: &Block| if block == last { None } else { self.next_block(block) };
-        successors(Some(self.entry()), after)
+        successors(Some(self.entry()), |&block| self.next_block(block))
     }
 
     /// The blocks of `region` and of everything nested in it, in the order of [`Self::blocks`].
@@ -118,6 +119,11 @@ impl Function {
     /// The block after `block` in the order of [`Self::blocks`].
     #[inline]
     pub fn next_block(&self, block: Block) -> Option<Block> {
+        Some(Block(self.blocks[block].next)).filter(|next| next.0 != NONE)
+    }
+
+    /// What [`Self::next_block`] should give, by the tree.
+    pub(crate) fn find_next_block(&self, block: Block) -> Option<Block> {
         if let Exit::Construct(construct) = self.exit(block) {
             return Some(self.first_block(self.regions(construct)[0]));
         }
@@ -125,6 +131,17 @@ impl Function {
         let owner = &self.constructs[region.owner?];
         let sibling = owner.regions.get(region.index as usize + 1);
         Some(sibling.map_or(owner.merge, |&sibling| self.first_block(sibling)))
+    }
+
+    /// Brings the order of blocks in line with a change to the regions of `construct`.
+    pub(crate) fn reorder(&mut self, construct: Construct) {
+        let ConstructData { head, merge, ref regions, .. } = self.constructs[construct];
+        let mut before = head;
+        for &region in regions {
+            self.blocks[before].next = self.regions[region].first.0;
+            before = self.regions[region].last;
+        }
+        self.blocks[before].next = merge.0;
     }
 
     /// The block before `block` in the order of [`Self::blocks`].
@@ -354,6 +371,7 @@ impl Function {
             region,
             after: None,
             exit: Exit::Unreachable,
+            next: NONE,
             preds: Short::new(),
             edge_hint: 0,
         })
@@ -367,6 +385,9 @@ impl Function {
         let region =
             self.regions.push(RegionData { owner, index, first: block, last: block, labels });
         if let Some(owner) = owner {
+            let previous = self.regions(owner).last().map(|&sibling| self.last_block(sibling));
+            let before = previous.unwrap_or(self.head(owner));
+            (self.blocks[before].next, self.blocks[block].next) = (block.0, self.merge(owner).0);
             self.constructs[owner].regions.push(region);
         }
         self.close(block, exit, &[]);

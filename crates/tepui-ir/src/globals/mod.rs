@@ -65,6 +65,8 @@ pub struct Globals {
     has_cooperative: bool,
     has_invariant: bool,
     has_decoration_operands: bool,
+    /// Set once a global is redefined, and so may refer to a later one.
+    may_look_ahead: bool,
     revision: u64,
     /// How many distinct globals have been added, and how many globals removed.
     turnover: u64,
@@ -85,6 +87,7 @@ impl Globals {
             has_cooperative: false,
             has_invariant: false,
             has_decoration_operands: false,
+            may_look_ahead: false,
             revision: 0,
             turnover: 0,
         };
@@ -147,6 +150,7 @@ impl Globals {
     }
 
     /// Whether globals with `op` are the same whenever their definitions are, unless decorated.
+    #[inline]
     pub fn is_internable(&self, op: Op) -> bool {
         let by_value = self.info(op).props().intersects(Props::TYPE | Props::CONSTANT);
         (by_value && op != Op::TypeStruct) || op == Op::Undef
@@ -190,6 +194,7 @@ impl Globals {
         self.forget(global);
         let data = self.store(def, State::Distinct);
         self.table[global] = GlobalData { annotations: self.table[global].annotations, ..data };
+        self.may_look_ahead = true;
         self.revision += 1;
     }
 
@@ -269,6 +274,7 @@ impl Globals {
 
     pub(crate) fn set_type(&mut self, global: Global, ty: Type) {
         self.table[global].ty = ty;
+        self.may_look_ahead = true;
         self.revision += 1;
     }
 
@@ -295,6 +301,7 @@ impl Globals {
         self.table.push(data)
     }
 
+    #[inline(always)]
     fn store(&mut self, def: Def<'_>, state: State) -> GlobalData {
         let kind = TypeKind::of(def);
         self.has_cooperative |= matches!(kind, TypeKind::CooperativeMatrix { .. });

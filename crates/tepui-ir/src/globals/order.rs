@@ -11,6 +11,10 @@ impl Globals {
     /// holds a physical pointer to a struct, the one forward reference that SPIR-V allows them.
     pub fn definition_order(&self) -> Vec<Global> {
         let mut order = Vec::with_capacity(self.bound());
+        if !self.may_look_ahead && !self.has_decoration_operands {
+            order.extend(self.iter());
+            return order;
+        }
         let mut seen: Table<Global, bool> = Table::with_len(self.bound());
         let mut placed = seen.clone();
         // A global is pushed once to be expanded, and then again to be placed.

@@ -45,9 +45,8 @@ pub(crate) struct Unroll {
 impl Unroll {
     pub(super) fn new(options: &Options) -> Self {
         let named = |name: &str| pass(name, options).expect("the pass is in the catalog");
-        let sccp = named("sccp");
-        let settle =
-            sccp.clone().then(&named("split-vars")).then(&named("vars-to-ssa")).then(&sccp);
+        let settle = ["sccp", "dead-cf", "split-vars", "vars-to-ssa", "sccp", "dead-cf"];
+        let settle = settle.iter().fold(Pipeline::new(), |all, name| all.then(&named(name)));
         let cleanup = pipelines::cleanup(options);
         Self { options: options.unroll.clone(), level: options.level, settle, cleanup }
     }

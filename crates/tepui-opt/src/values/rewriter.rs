@@ -123,8 +123,8 @@ impl<'a, 'f> Rewriter<'a, 'f> {
     }
 
     fn suspect_operands(&mut self, inst: Inst) {
-        for operand in self.function.operands(inst) {
-            self.suspects.extend(operand.as_inst());
+        for suspect in self.function.operands(inst).iter().filter_map(|value| value.as_inst()) {
+            self.suspects.push(suspect);
         }
     }
 

@@ -12,7 +12,6 @@
 //! Every value is taken to be a constant, and every edge never to be taken, until shown otherwise.
 //! Only values are replaced; `dead-cf` then removes the branches.
 
-use rustc_hash::FxHashSet;
 use tepui_ir::{Block, ConstructKind, Editor, Error, Exit, Inst, Op, Table, Value, View};
 use tepui_pass::{Context, FunctionPass};
 
@@ -35,7 +34,7 @@ impl FunctionPass for Sccp {
         let mut solver = Solver {
             facts: Table::with_len(function.inst_bound()),
             is_reached: Table::with_len(function.block_bound()),
-            taken: FxHashSet::default(),
+            taken: Table::with_len(function.block_bound()),
             edges: Vec::new(),
             changed: Vec::new(),
             constants: Vec::new(),
@@ -119,11 +118,26 @@ impl Fact {
     }
 }
 
+/// Which of the edges out of a block are taken.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Taken {
+    #[default]
+    None,
+    To(Block),
+    All,
+}
+
+impl Taken {
+    fn leads_to(self, block: Block) -> bool {
+        self == Self::All || self == Self::To(block)
+    }
+}
+
 struct Solver<'a, 'f> {
     code: Rewriter<'a, 'f>,
     facts: Table<Inst, Fact>,
     is_reached: Table<Block, bool>,
-    taken: FxHashSet<(Block, Block)>,
+    taken: Table<Block, Taken>,
     /// Edges newly taken, and former constants whose users have yet to hear that they vary.
     edges: Vec<(Block, Block)>,
     changed: Vec<Inst>,
@@ -135,7 +149,7 @@ impl Solver<'_, '_> {
     fn solve(&mut self) {
         self.code.params().iter().for_each(|&param| self.facts[param] = Fact::Varying);
         self.reach(self.code.entry());
-        let mut uses = Vec::new();
+        let (mut uses, mut phis) = (Vec::new(), Vec::new());
         loop {
             if let Some(inst) = self.changed.pop() {
                 uses.extend(self.code.uses(inst));
@@ -145,12 +159,13 @@ impl Solver<'_, '_> {
                         if self.is_reached[block] {
                             self.visit(used.user);
                         }
-                    } else if self.taken.contains(&(self.code.use_block(used), block)) {
+                    } else if self.taken[self.code.use_block(used)].leads_to(block) {
                         self.lower(used.user, self.facts[inst]);
                     }
                 }
             } else if let Some((from, to)) = self.edges.pop() {
-                for phi in self.code.phis(to).collect::<Short<_>>() {
+                phis.extend(self.code.phis(to));
+                for phi in phis.drain(..) {
                     let fact = match is_counter(self.code.view(), phi) {
                         true => Fact::Varying,
                         false => self.fact(self.code.phi_operand(phi, from)),
@@ -258,10 +273,14 @@ impl Solver<'_, '_> {
             }
             _ => None,
         });
-        for (at, successor) in code.succs(block).enumerate() {
-            if only.is_none_or(|only| only == at) && self.taken.insert((block, successor)) {
-                self.edges.push((block, successor));
-            }
-        }
+        let only = only.and_then(|at| code.succs(block).nth(at));
+        let before = self.taken[block];
+        let now = match only.map(Taken::To) {
+            Some(one) if before == Taken::None || before == one => one,
+            _ => Taken::All,
+        };
+        self.taken[block] = now;
+        let is_new = |&successor: &Block| now.leads_to(successor) && !before.leads_to(successor);
+        code.succs(block).filter(is_new).for_each(|successor| self.edges.push((block, successor)));
     }
 }

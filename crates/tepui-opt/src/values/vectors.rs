@@ -30,8 +30,10 @@ pub(super) fn rebuild(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed
         code.globals().shape(code.ty(inst)).filter(|shape| shape.1 <= MAX_COMPONENTS)?;
     // Tracing all the way may find too many sources where a step or two finds few enough.
     for depth in [MAX_CHAIN, 2, 1] {
-        let lanes: Short<Lane> =
-            (0..count).map(|index| trace(code, inst, index, depth)).collect::<Option<_>>()?;
+        let mut lanes = Short::new();
+        for index in 0..count {
+            lanes.push(trace(code, inst, index, depth)?);
+        }
         match plan(code, code.ty(inst), &lanes) {
             Some(Plan::Value(value)) => return code.forward(inst, value),
             Some(Plan::Inst(op, operands, literals)) => {

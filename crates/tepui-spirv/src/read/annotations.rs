@@ -26,7 +26,7 @@ struct Raw<'a> {
 }
 
 impl<'a> Raw<'a> {
-    #[inline]
+    #[inline(always)]
     fn of(at: Instruction<'a>) -> Result<Self, Error> {
         let ([target], mut parameters) = at.split()?;
         let mut take = || parameters.split_off_first().copied().ok_or_else(|| at.too_short());
@@ -91,7 +91,7 @@ impl<'a> Reader<'a> {
         self.annotate(&raw)
     }
 
-    #[inline]
+    #[inline(always)]
     fn annotate(&mut self, raw: &Raw<'_>) -> Result<(), Error> {
         let mut annotation = Annotation::new(raw.kind, raw.parameters).of_member(raw.member);
         // Literals are taken as they are, and are the verifier's to check.

@@ -153,7 +153,7 @@ impl<'a> Body<'_, 'a> {
         head.result.map_or(Ok(()), |id| self.define(id, inst))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn define(&mut self, id: u32, inst: Inst) -> Result<(), Error> {
         let annotations = self.ids.define(id, Meaning::Local(self.function.func(), inst))?;
         if annotations != Annotations::NONE {
@@ -162,6 +162,7 @@ impl<'a> Body<'_, 'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn annotate(&mut self, inst: Inst, mut list: Annotations) {
         if self.function.globals().is_decorated(list) {
             let mut flags = Flags::NONE;

@@ -195,17 +195,19 @@ impl BodyWriter<'_, '_, '_> {
         self.writer.annotate(id, function.annotations(phi), function.flags(phi))
     }
 
+    #[inline(always)]
     fn id(&mut self, value: Value) -> u32 {
         value_id(&mut self.locals, &mut self.writer.ids, value)
     }
 
     /// Writes the markers that give `inst` its location.
-    #[inline]
+    #[inline(always)]
     fn mark(&mut self, inst: Inst) -> Result<(), Error> {
         let source = self.function.globals().source(self.function.location(inst));
-        if source == self.source {
-            return Ok(());
-        }
+        if source == self.source { Ok(()) } else { self.mark_change(inst, source) }
+    }
+
+    fn mark_change(&mut self, inst: Inst, source: Source) -> Result<(), Error> {
         self.mark_line(inst);
         let old = std::mem::replace(&mut self.source, source);
         self.mark_debug(old.debug_scope, source.debug_scope)?;

@@ -221,7 +221,7 @@ impl<'m> Writer<'m> {
 }
 
 /// Writes `def` to `section`. `result` and `operand` number the values involved.
-#[inline]
+#[inline(always)]
 fn write_def(
     (section, ids): (&mut Section, &mut Ids),
     module: &Module,
