@@ -58,7 +58,11 @@ pub(crate) enum Contents {
     /// A list: the array of buffers at a binding.
     Array(Binding),
     Buffer(Binding),
-    PushConstants,
+    /// So that reading a member takes no check, a run starts only if it has the `needed` bytes.
+    PushConstants {
+        last_member: u32,
+        needed: u32,
+    },
     /// So many bytes for each workgroup.
     Shared(u32),
     Table(Box<[u8]>),

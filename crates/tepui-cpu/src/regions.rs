@@ -40,7 +40,7 @@ impl<'a> Memory<'a> {
             .collect();
         let plain = |contents: &Contents| match contents {
             Contents::Buffer(binding) => buffers.get(binding).copied().unwrap_or_default(),
-            Contents::PushConstants => {
+            Contents::PushConstants { .. } => {
                 region(dispatch.push_constants.as_ptr(), dispatch.push_constants.len())
             }
             Contents::Table(bytes) => region(bytes.as_ptr(), bytes.len()),
@@ -65,6 +65,13 @@ impl<'a> Memory<'a> {
                     listed.extend(
                         (0..=last.element).map(|at| Contents::Buffer(first.with_element(at))),
                     );
+                }
+                Contents::PushConstants { needed, .. } if list.len < needed.into() => {
+                    let cause = format!(
+                        "the shader reads {needed} bytes of push constants, and has {}",
+                        list.len
+                    );
+                    return Err(Fault::new(FaultKind::BadDispatch, cause));
                 }
                 _ => continue,
             }
@@ -111,7 +118,7 @@ impl<'a> Regions<'a> {
                 return Fault::new(FaultKind::BadDispatch, cause);
             }
             Some(Contents::Buffer(binding)) => format!("buffer {binding}"),
-            Some(Contents::PushConstants) => "the push constants".to_owned(),
+            Some(Contents::PushConstants { .. }) => "the push constants".to_owned(),
             Some(Contents::Shared(_)) => "shared memory".to_owned(),
             Some(Contents::Table(_)) => "the constant tables".to_owned(),
             _ => {

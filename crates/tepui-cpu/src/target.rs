@@ -1,8 +1,8 @@
 //! What the backend asks of tepui, which leaves it one function on scalars and flat memory.
 
 use tepui::interp::Dispatch;
-use tepui::ir::spv::{Decoration, ExecutionModel};
-use tepui::ir::{Func, Module, Op};
+use tepui::ir::spv::{Decoration, ExecutionModel, LoopControl};
+use tepui::ir::{Construct, ConstructKind, Editor, Func, Module, Op, Table};
 use tepui::lower::{Feature, Target};
 use tepui::opt::SpecValue;
 use tepui::{Error, Options};
@@ -32,6 +32,10 @@ pub(crate) fn lower(
 ) -> Result<(), Error> {
     (module.entry_points_mut())
         .retain(|other| other.func == entry && other.model == ExecutionModel::GLCompute);
+    module.edit_each(|function| {
+        keep_loops_around_barriers(function);
+        Ok::<(), Error>(())
+    })?;
     let target = Target::scalar()
         .named("cpu")
         .with([Feature::Switches, Feature::Continues, Feature::EarlyReturns])
@@ -44,6 +48,20 @@ pub(crate) fn lower(
     tepui::lower::lower(module, &target)?;
     // Native code is only safe if types fit and definitions dominate their uses.
     tepui::verify::verify(module)
+}
+
+/// A stop costs more than a trip does, so unrolling these would only give Cranelift more to do.
+fn keep_loops_around_barriers(function: &mut Editor<'_>) {
+    let mut holds_barrier: Table<Construct, bool> = Table::new();
+    let mut loops = Vec::new();
+    for block in function.blocks() {
+        if function.insts(block).any(|inst| function.op(inst) == Op::ControlBarrier) {
+            let around = function.enclosing(block).map(|(construct, _)| construct);
+            let new = around.take_while(|&one| !std::mem::replace(&mut holds_barrier[one], true));
+            loops.extend(new.filter(|&one| function.kind(one) == ConstructKind::Loop));
+        }
+    }
+    loops.into_iter().for_each(|one| function.set_hints(one, &[LoopControl::DontUnroll.0]));
 }
 
 /// A dispatch, unlike the optimizer, ignores the ids and the bits that a module has no use for.

@@ -120,24 +120,45 @@ impl Translator<'_> {
             Some(start) => self.constant(I64, start),
             None => self.widen(offset),
         };
-        let end = self.b.ins().iadd_imm_u(start, i64::from(bytes));
-        let base = match self.home(pointer) {
-            Some(Home::Frame { start, len }) => {
-                if known.is_none_or(|start| start + u64::from(bytes) > len.into()) {
-                    let is_beyond =
-                        self.b.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, end, i64::from(len));
-                    self.fail_if(is_beyond, Hazard::OwnBounds, None);
+        let (home, known_end) = (self.home(pointer), known.map(|start| start + u64::from(bytes)));
+        let least_len = match home {
+            Some(Home::Frame { len, .. }) => len,
+            Some(Home::Region(number)) => self.least_len(number, known, bytes),
+            _ => 0,
+        };
+        if known_end.is_none_or(|end| end > least_len.into()) {
+            let (len, hazard, access) = match home {
+                Some(Home::Frame { len, .. }) => {
+                    (self.constant(I64, len.into()), Hazard::OwnBounds, None)
                 }
+                _ => (self.field(region, LEN), Hazard::Bounds(bytes), Some([region, offset])),
+            };
+            let end = self.b.ins().iadd_imm_u(start, i64::from(bytes));
+            let is_beyond = self.b.ins().icmp(IntCC::UnsignedGreaterThan, end, len);
+            self.fail_if(is_beyond, hazard, access);
+        }
+        let base = match home {
+            Some(Home::Frame { start, .. }) => {
                 self.b.ins().iadd_imm_u(self.frame, i64::from(start))
             }
-            _ => {
-                let len = self.field(region, LEN);
-                let is_beyond = self.b.ins().icmp(IntCC::UnsignedGreaterThan, end, len);
-                self.fail_if(is_beyond, Hazard::Bounds(bytes), Some([region, offset]));
-                self.field(region, BASE)
-            }
+            _ => self.field(region, BASE),
         };
         Ok(self.b.ins().iadd(base, start))
+    }
+
+    /// How long the region with this `number` is sure to be, given an access to so many `bytes`.
+    fn least_len(&mut self, number: u32, start: Option<u64>, bytes: u32) -> u32 {
+        match &mut self.interface.regions[number as usize] {
+            Contents::Shared(len) => *len,
+            Contents::PushConstants { last_member, needed } => {
+                // Further on, this may be an index out of bounds in code that never runs.
+                if let Some(start) = start.filter(|&start| start <= u64::from(*last_member)) {
+                    *needed = (start as u32).saturating_add(bytes).max(*needed);
+                }
+                *needed
+            }
+            _ => 0,
+        }
     }
 
     /// As [`Self::address`], for a write.

@@ -4,7 +4,7 @@ use cranelift_codegen::ir::{self as clif, types::I32};
 use smallvec::smallvec;
 use tepui::interp::Binding;
 use tepui::ir::spv::{BuiltIn, Decoration, StorageClass};
-use tepui::ir::{Op, TypeKind, Value};
+use tepui::ir::{AnnotationKind, Op, TypeKind, Value};
 
 use super::values::{Parts, UNKNOWN_TYPE};
 use super::{Attempt, MAX_BYTES, TOO_LARGE, Translator};
@@ -61,7 +61,12 @@ impl Translator<'_> {
                 Contents::Table(bytes.take(len()? as usize).collect())
             }
             (StorageClass::Workgroup, _) => Contents::Shared(len()?),
-            (StorageClass::PushConstant, _) => Contents::PushConstants,
+            (StorageClass::PushConstant, _) => {
+                let offsets = (globals.entries(globals.annotations(ty.global())))
+                    .filter(|entry| entry.kind == AnnotationKind::Decoration(Decoration::Offset))
+                    .flat_map(|entry| entry.literals);
+                Contents::PushConstants { last_member: *offsets.max().unwrap_or(&0), needed: 0 }
+            }
             (StorageClass::StorageBuffer | StorageClass::Uniform, _) => {
                 let set = number(Decoration::DescriptorSet).unwrap_or(0);
                 let binding = number(Decoration::Binding).ok_or("its buffer has no binding")?;

@@ -27,8 +27,9 @@ fn every_kind_of_memory_has_bounds() {
         ("", "o[4] = 1;", "bytes 16..20 are not among the 16 of buffer 0:0"),
         ("", "o[1] = o[o[0] - 1];", "bytes 4294967292..4294967296 are not among"),
         ("", "atomicAdd(o[o[0] + 4], 1);", "bytes 16..20"),
-        ("layout(push_constant) uniform P { uint x, y; };", "o[0] = y;", "4 of the push constants"),
+        ("layout(push_constant) uniform P { uint x[2]; };", "o[0] = x[1];", "4 of the push"),
         ("shared uint s[9];", "s[o[0] + 9] = 1; o[0] = s[o[1]];", "36 of shared memory"),
+        ("shared uint s[9];", "for (int i = 8; i < 10; i++) atomicAdd(s[i], 1);", "bytes 36..40"),
         ("const uint T[9] = {1, 2, 3, 4, 5, 6, 7, 8, 9};", "o[0] = T[o[0] + 9];", "tables"),
         ("", "uint a[9]; a[o[0] + 9] = 1; o[0] = a[o[1]];", "the invocation's variables"),
         ("", "o[0] = gl_WorkGroupID[o[0] + 3];", "the invocation's variables"),
@@ -132,6 +133,8 @@ fn what_is_missing_is_named() {
         let source = format!("{unbound} void main() {{ {body} }}");
         faults(&source, BadDispatch, "no buffer is bound at 2:1");
     }
+    let push = "layout(push_constant) uniform P { uint x, y, z; }; void main() { o[x] = y; }";
+    faults(push, BadDispatch, "reads 8 bytes of push constants, and has 4");
     let image = "layout(binding = 1) uniform sampler2D t;";
     let source = format!("{image} void main() {{ o[0] = textureSize(t, 0).x; }}");
     faults(&source, Unsupported, "UniformConstant");

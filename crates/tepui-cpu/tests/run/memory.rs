@@ -13,7 +13,8 @@ fn buffers_and_push_constants_are_laid_out_as_decorated() {
         layout(binding = 0) buffer Bytes { uint8_t bytes[]; };
         void main() {
             o[0] = uint(list[one] + (rows * vec2(1, 2))[one]);
-            o[1] = o.length() + halves[one];
+            o[1] = o.length();
+            for (uint i = 0; i < 4; i++) if (i <= one) o[1] += halves[i];
             bytes[9] = uint8_t(bytes.length());
         }",
     );
