@@ -1,7 +1,7 @@
 //! What users and backends can say through `ValueOptions`.
 
-use tepui_ir::eval::Datum;
-use tepui_ir::{Op, Scalar, text};
+use tepui_ir::eval::{Datum, EvalError};
+use tepui_ir::{Op, OpDecl, Props, Scalar, text};
 use tepui_opt::{Options, ValueOptions, pass};
 
 /// The instructions that are left of `body`, which computes `%r`.
@@ -10,6 +10,11 @@ fn combine(values: &ValueOptions, ty: &str, body: &str) -> String {
     let source =
         format!("tir 1\n{ops}\nfn @f(%x: {ty}, %y: {ty}) -> {ty} {{\n{body}\nreturn %r\n}}");
     let mut module = text::parse(&source).unwrap();
+    let twice = OpDecl::new("gpu.twice").with_props(Props::SPECULATABLE);
+    let twice = twice.with_meaning(|_, _, data| {
+        Ok(Datum::scalar(Scalar::U32, data[0].bits().ok_or(EvalError::NoModel)? * 2))
+    });
+    module.globals_mut().declare_op(twice).unwrap();
     let mut options = Options::default();
     options.values = values.clone();
     for name in ["simplify", "combine"] {
@@ -67,12 +72,9 @@ fn rules_leave_alone_ops_that_are_impure_or_not_declared() {
 }
 
 #[test]
-fn a_folder_folds_its_declared_op() {
+fn a_declared_op_folds_if_it_has_a_meaning() {
     let body = "%a: u32 = gpu.twice 21u32\n%b: u32 = gpu.saturate 5u32\n%r: u32 = IAdd %a, %b";
-    let mut values = ValueOptions::default();
-    values.add_folder("gpu.twice", |_, _, data| {
-        Some(Datum::scalar(Scalar::U32, data[0].bits()? * 2))
-    });
+    let values = ValueOptions::default();
     assert_eq!(combine(&values, "u32", body), "gpu.saturate 5u32; IAdd 42u32, %b; return %r");
 }
 

@@ -26,14 +26,7 @@ pub(super) fn fold(
     }
     let data: SmallVec<[Datum; 3]> =
         operands.iter().map(|&operand| datum(globals, operand)).collect::<Option<_>>()?;
-    let result = match def.op.builtin() {
-        Some(_) => evaluate(globals, def, &data).ok()?,
-        None => {
-            let name = globals.info(def.op).name();
-            let (_, folder) = policy.options.folders.iter().rfind(|entry| &*entry.0 == name)?;
-            folder(globals, def, &data)?
-        }
-    };
+    let result = evaluate(globals, def, &data).ok()?;
     let only_moves = matches!(
         def.op,
         Op::Bitcast

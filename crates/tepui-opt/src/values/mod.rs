@@ -45,5 +45,5 @@ pub(crate) const PASSES: &[PassInfo] = &[
 
 /// What the crate exports from here.
 pub(crate) mod api {
-    pub use super::options::{Folder, ValueOptions};
+    pub use super::options::ValueOptions;
 }

@@ -2,13 +2,9 @@
 
 use std::sync::Arc;
 
-use tepui_ir::eval::Datum;
-use tepui_ir::{Def, Error, Globals, Op};
+use tepui_ir::{Error, Op};
 
 use super::rules::RuleSet;
-
-/// The result of a declared op whose operands are all constants, if it can be had.
-pub type Folder = fn(&Globals, Def<'_>, &[Datum]) -> Option<Datum>;
 
 /// How values may be rewritten.
 ///
@@ -27,7 +23,6 @@ pub struct ValueOptions {
     /// Whether to leave out the rewrites that Vulkan allows but that may change a float's bits.
     pub strict_float: bool,
     pub(super) rules: Option<Arc<RuleSet>>,
-    pub(super) folders: Vec<(Arc<str>, Folder)>,
     pub(super) forbidden: Vec<Op>,
 }
 
@@ -45,11 +40,6 @@ impl ValueOptions {
         rules.add(text)?;
         self.rules = Some(Arc::new(rules));
         Ok(())
-    }
-
-    /// Has `folder` fold the pure declared op called `name`.
-    pub fn add_folder(&mut self, name: &str, folder: Folder) {
-        self.folders.push((name.into(), folder));
     }
 
     /// Says that the target lacks `op`, so that no rewrite of values brings it in.
