@@ -271,6 +271,11 @@ fn a_policy_overrides_the_budget_and_remarks_say_why_calls_stay() {
     let (module, remarks) = run(&options);
     assert_eq!((module.funcs().count(), count(&module, Op::FunctionCall)), (2, 8));
     assert_eq!(remarks, ["in `f2`: call to `f3` kept: the policy says so"; 2]);
+
+    options.inline.mode = InlineMode::None;
+    let (module, remarks) = run(&options);
+    assert_eq!(remarks.len(), count(&module, Op::FunctionCall));
+    assert!(remarks.iter().all(|remark| remark.ends_with("kept: inlining is off")), "{remarks:?}");
 }
 
 #[test]

@@ -41,9 +41,16 @@ impl Pass for Inline {
         }
         let mut graph = self.sweep(module, context)?;
         let is_forced = |call: &Call| must_inline(module.view(call.caller), call.inst);
-        let mut calls = graph.leaves_first().iter().flat_map(|&func| graph.calls_to(func));
-        let is_off = self.options.mode == InlineMode::None && !calls.any(is_forced);
-        if is_off || first_call(module, &graph).is_none() {
+        let calls = graph.leaves_first().iter().flat_map(|&func| graph.calls_to(func));
+        if self.options.mode == InlineMode::None && !calls.clone().any(is_forced) {
+            for call in calls {
+                let callee = module.view(call.callee);
+                let name = std::fmt::from_fn(|out| out.write_str(&callee.name()));
+                let message = format_args!("call to `{name}` kept: inlining is off");
+                context.remark(module.view(call.caller), call.inst, message);
+            }
+            return Ok(());
+        } else if first_call(module, &graph).is_none() {
             return Ok(());
         }
         let mut budget = Budget::new(module, self.options.budget);
