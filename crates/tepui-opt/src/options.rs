@@ -5,7 +5,7 @@ use tepui_pass::Pipeline;
 use crate::{GlobalOptions, InlineOptions, UnrollOptions, ValueOptions};
 
 /// What the standard pipeline aims for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Level {
     /// Nothing: no pass runs (`-O0`).

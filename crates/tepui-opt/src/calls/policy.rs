@@ -26,7 +26,7 @@ impl fmt::Debug for InlineOptions {
 }
 
 /// Whether calls may stay.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum InlineMode {
     /// Inline what fits the budget, best first, and keep the other calls.
@@ -78,7 +78,7 @@ pub struct InlineCandidate<'a> {
 }
 
 /// The answer of an [`InlinePolicy`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum InlineChoice {
     /// Inline the call, whatever the budget and the callee's hints say.

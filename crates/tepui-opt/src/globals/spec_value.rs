@@ -4,7 +4,7 @@ use tepui_ir::Scalar;
 use tepui_ir::eval::Datum;
 
 /// A value for a specialization constant. It is checked against the constant's type.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SpecValue {
     /// As a person writes it: `true`, `false`, `1` or `0` for a Boolean, a decimal or `0x` number
