@@ -131,11 +131,10 @@ fn the_lines_that_builds_use_give_valid_modules_that_compute_the_same() {
             validate(&module);
             let text = disassemble(&module);
             assert_eq!(
-                ["OpName", "Binding 1"].map(|part| text.contains(part)),
-                stay[..2],
+                ["OpName", "Binding 1", "SpecId 4"].map(|part| text.contains(part)),
+                stay,
                 "{line}"
             );
-            assert!(text.contains("SpecId 4") == stay[2] || !debug.is_empty(), "{line}");
             assert_eq!(text.contains("Debug"), stay[0] && !debug.is_empty(), "{line}");
             sandbox.write("out.spv", bytes(&module));
             sandbox.ok("run out.spv --buffer 0:0=io.bin --dump 0:0=after.bin");

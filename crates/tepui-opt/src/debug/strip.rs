@@ -6,12 +6,12 @@
 //! ```
 //!
 //! `docs/debug-info.md` says which takes what. The strings, constants, types and extensions that
-//! only that needed go with it.
+//! nothing then needs go too.
 
 use tepui_ir::spv::{self, Decoration};
 use tepui_ir::{
     AnnotationKind, Annotations, Def, Editor, Error, Global, Globals, Inst, Location, Module, Op,
-    OpSet, Props, Table, Type, Value,
+    OpSet, Props, Table, Value,
 };
 use tepui_pass::{Context, Pass};
 
@@ -38,25 +38,17 @@ impl Pass for Strip {
     fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
         let globals = module.globals_mut();
         let mut is_doomed: Table<Global, bool> = Table::with_len(globals.bound());
-        // What may have lost its last use.
-        let mut released: Vec<Global> = Vec::new();
         for global in globals.definition_order() {
             let def = globals.def(global);
             is_doomed[global] = self.takes(globals, def, |value| is_marked(&is_doomed, value));
-            if is_doomed[global] || *self == Self::Debug && def.op == Op::String {
-                released.push(global);
-            }
             let list = self.what_stays(globals, globals.annotations(global));
             globals.set_annotations(global, list);
         }
         module.edit_each(|function| {
-            self.strip_function(function, &is_doomed, &mut released);
+            self.strip_function(function, &is_doomed);
             Ok(())
         })?;
-        if !released.is_empty() {
-            let may_go = with_what_they_hold(module.globals(), released);
-            remove_unneeded(module, |global| may_go[global]);
-        }
+        remove_unneeded(module, |globals, global| is_doomed[global] || is_passive(globals, global));
         self.drop_extensions(module);
         Ok(())
     }
@@ -104,12 +96,7 @@ impl Strip {
         })
     }
 
-    fn strip_function(
-        self,
-        function: &mut Editor<'_>,
-        is_doomed: &Table<Global, bool>,
-        released: &mut Vec<Global>,
-    ) {
+    fn strip_function(self, function: &mut Editor<'_>, is_doomed: &Table<Global, bool>) {
         let code = function.blocks().flat_map(|block| function.insts_with_debug(block));
         let insts: Vec<Inst> = function.params().iter().copied().chain(code).collect();
         let mut goes: Table<Inst, bool> = Table::with_len(function.inst_bound());
@@ -119,7 +106,6 @@ impl Strip {
                 value.as_inst().map_or_else(|| is_marked(is_doomed, value), |other| goes[other])
             });
             if goes[inst] {
-                released.extend(def.operands.iter().filter_map(|value| value.as_global()));
                 continue;
             }
             let list = function.annotations(inst);
@@ -174,22 +160,11 @@ fn has_non_semantic(module: &Module) -> bool {
         || module.funcs().any(prints)
 }
 
-/// Marks `open`, and the strings, constants and types that they lead to.
-fn with_what_they_hold(globals: &Globals, mut open: Vec<Global>) -> Table<Global, bool> {
-    let mut is_held = Table::with_len(globals.bound());
-    while let Some(global) = open.pop() {
-        let def = globals.def(global);
-        let props = globals.info(def.op).props();
-        // An application may know of variables, functions and specialization constants.
-        let is_passive = props.intersects(Props::TYPE | Props::CONSTANT)
+/// Whether `global` means nothing unless something names it. An application may know of variables,
+/// functions and specialization constants.
+fn is_passive(globals: &Globals, global: Global) -> bool {
+    let op = globals.op(global);
+    matches!(op, Op::String | Op::Undef)
+        || globals.info(op).props().intersects(Props::TYPE | Props::CONSTANT)
             && globals.decoration(global, Decoration::BuiltIn).is_none()
-            || def.op == Op::Undef
-            || def.op == Op::ExtInst
-            || def.op != Op::Function && def.ty == Type::VOID;
-        if is_passive && !std::mem::replace(&mut is_held[global], true) {
-            open.push(def.ty.global());
-            open.extend(def.operands.iter().filter_map(|value| value.as_global()));
-        }
-    }
-    is_held
 }

@@ -7,8 +7,8 @@
 //! ```
 //!
 //! What is needed is whatever the entry points and the [roots](Roots) lead to. Debug information
-//! stays, but keeps no function or variable alive: a record of one that goes names
-//! `DebugInfoNone` instead.
+//! stays, but keeps no function, variable or specialization constant alive: a record of one that
+//! goes names `DebugInfoNone` instead.
 //!
 //! Four more passes each do one [part](Scope) of that.
 
@@ -19,7 +19,7 @@ use tepui_ir::{
 use tepui_pass::{Context, Pass};
 
 use super::interfaces;
-use super::roots::{Roots, Scope, is_variable};
+use super::roots::{Roots, Scope, is_spec_constant, is_variable};
 use crate::GlobalOptions;
 
 pub(crate) struct DeadGlobals(pub(super) Scope, pub(super) GlobalOptions);
@@ -87,11 +87,11 @@ impl Pass for DeadGlobals {
 
 /// Removes those of the globals that `may_go` accepts which no other global and no code needs.
 /// None of them is a function or a variable.
-pub(crate) fn remove_unneeded(module: &mut Module, may_go: impl Fn(Global) -> bool) {
-    let mut marks = Marks::new(module);
-    module.globals().iter().filter(|&global| !may_go(global)).for_each(|global| marks.need(global));
+pub(crate) fn remove_unneeded(module: &mut Module, may_go: impl Fn(&Globals, Global) -> bool) {
+    let (mut marks, globals) = (Marks::new(module), module.globals());
+    globals.iter().filter(|&global| !may_go(globals, global)).for_each(|global| marks.need(global));
     marks.propagate();
-    let dead: Vec<Global> = module.globals().iter().filter(|&g| !marks.needed[g]).collect();
+    let dead: Vec<Global> = globals.iter().filter(|&g| !marks.needed[g]).collect();
     dead.into_iter().for_each(|global| module.globals_mut().remove(global));
 }
 
@@ -203,6 +203,10 @@ impl<'a> Marks<'a> {
                 return true;
             }
             self.references.iter_mut().for_each(|list| list.push((owner, global)));
+        } else if matches!(op, Op::DebugGlobalVariable | Op::DebugValue)
+            && is_spec_constant(globals, global)
+        {
+            return true;
         }
         self.need(global);
         false

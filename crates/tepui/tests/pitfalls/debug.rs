@@ -1,8 +1,11 @@
 //! Debug information follows the code, and never steers it.
 
-use tepui::ir::{Module, Op, Value};
+use std::collections::HashMap;
+
+use tepui::ir::{Def, Inst, Module, Op, Source, Type, Value, spv};
 use tepui::opt::{InlineMode, pipeline};
 use tepui::{Level, Options};
+use tepui_smith::{Choices, Program};
 use tepui_testing::{compile, disassemble, validate};
 
 const SHADER: &str = "#version 450
@@ -46,21 +49,28 @@ fn strip(words: &[u32]) -> Vec<u32> {
     optimize(words, |options| (options.level, options.strip_debug) = (Level::None, true))
 }
 
-/// The text of the functions. The order of the globals may differ.
+/// The text of the functions. The globals may differ in order, so they are numbered as they are met.
 fn code(words: &[u32]) -> String {
     let text = tepui::ir::text::print(&tepui::spirv::read(words).unwrap());
-    text[text.find("\nfn ").unwrap()..].to_owned()
+    let mut numbers = HashMap::new();
+    let renumber = |part: &str| {
+        let (old, rest) = part.split_at(part.find(|c: char| !c.is_ascii_digit()).unwrap());
+        let next = numbers.len();
+        format!("@{}{rest}", numbers.entry(old.to_owned()).or_insert(next))
+    };
+    text[text.find("\nfn ").unwrap()..].split('@').skip(1).map(renumber).collect()
 }
+
+const CHOICES: [fn(&mut Options); 5] = [
+    |_| {},
+    |options| options.level = Level::Size,
+    |options| options.inline.mode = InlineMode::None,
+    |options| (options.inline.mode, options.inline.budget) = (InlineMode::All, Some(0)),
+    |options| (options.legalize, options.unroll.partial_factor) = (true, 2),
+];
 
 #[test]
 fn stripping_afterwards_leaves_the_code_that_stripping_first_does() {
-    let choices: [fn(&mut Options); 5] = [
-        |_| {},
-        |options| options.level = Level::Size,
-        |options| options.inline.mode = InlineMode::None,
-        |options| (options.inline.mode, options.inline.budget) = (InlineMode::All, Some(0)),
-        |options| (options.legalize, options.unroll.partial_factor) = (true, 2),
-    ];
     for flag in ["-g", "-gVS"] {
         let input = compile("in.comp", SHADER, &[flag]);
         let bare = strip(&input);
@@ -68,9 +78,67 @@ fn stripping_afterwards_leaves_the_code_that_stripping_first_does() {
         for part in ["Debug", "OpLine", "OpName", "OpString", "OpSource", "non_semantic"] {
             assert!(!text.contains(part), "{part} in\n{text}");
         }
-        for choose in choices {
+        for choose in CHOICES {
             assert_eq!(code(&strip(&optimize(&input, choose))), code(&optimize(&bare, choose)));
         }
+    }
+}
+
+/// Gives each instruction a line and a scope, and each value and variable a record.
+fn describe_everything(module: &mut Module) {
+    let globals = module.globals_mut();
+    let file = globals.add(Def::new(Op::String, Type::VOID, &[]).with_literals(&[0])).into();
+    let [source, plain] = [(Op::DebugSource, &[file][..]), (Op::DebugExpression, &[])]
+        .map(|(op, operands)| Value::from(globals.add(Def::new(op, Type::VOID, operands))));
+    for func in module.funcs().collect::<Vec<_>>() {
+        let mut function = module.edit(func);
+        let insts: Vec<Inst> = function.blocks().flat_map(|block| function.insts(block)).collect();
+        for (number, inst) in (0..).zip(insts) {
+            let globals = function.globals_mut();
+            let n = globals.u32(number);
+            let mut at = Source::default();
+            let mut marker =
+                |op, operands| Some(globals.intern(Def::new(op, Type::VOID, operands)));
+            let (line, scope) = ([source, n, n, n, n], [source]);
+            (at.debug_line, at.debug_scope) =
+                (marker(Op::DebugLine, &line), marker(Op::DebugScope, &scope));
+            let fields = [file, source, source, n, n, source, n];
+            let record = globals.add(Def::new(Op::DebugLocalVariable, Type::VOID, &fields));
+            let location = globals.location(at);
+            function.set_location(inst, location);
+            let (op, next) = match function.op(inst) {
+                Op::Variable => (Op::DebugDeclare, function.next(inst)),
+                Op::Phi => (Op::DebugValue, Some(function.start(function.block_of(inst)))),
+                _ if function.ty(inst) == Type::VOID
+                    || !function.globals().is_data(function.ty(inst)) =>
+                {
+                    continue;
+                }
+                _ => (Op::DebugValue, function.next(inst)),
+            };
+            function.insert(
+                next.unwrap(),
+                Def::new(op, Type::VOID, &[record.into(), inst.into(), plain]),
+            );
+        }
+    }
+}
+
+#[test]
+fn debug_information_does_not_change_the_code_of_generated_programs() {
+    let run = |words: &[u32], choose: fn(&mut Options)| {
+        let mut options = Options::default();
+        choose(&mut options);
+        tepui::optimize(words, &options).unwrap()
+    };
+    let strip: fn(&mut Options) =
+        |options| (options.level, options.strip_debug) = (Level::None, true);
+    for (seed, choose) in (30..60).zip(CHOICES.into_iter().cycle()) {
+        let mut module = Program::generate(&mut Choices::from_seed(seed)).module;
+        describe_everything(&mut module);
+        let input = tepui::spirv::write(&module).unwrap();
+        let [late, early] = [run(&run(&input, choose), strip), run(&run(&input, strip), choose)];
+        assert_eq!(code(&late), code(&early), "seed {seed}");
     }
 }
 
@@ -100,9 +168,7 @@ fn inlined_code_has_its_own_line_and_those_of_the_calls() {
 fn a_promoted_variable_has_its_values() {
     let module = optimized("-gVS");
     let main = module.view(module.entry_points()[0].func);
-    let name = |record: Value| {
-        tepui::ir::spv::unpack_text(main.def(main.def(record).operands[0]).literals)
-    };
+    let name = |record: Value| spv::unpack_text(main.def(main.def(record).operands[0]).literals);
     let insts = main.blocks().flat_map(|block| main.function().insts_with_debug(block));
     let values = insts.filter(|&inst| main.op(inst) == Op::DebugValue).map(|i| main.operands(i));
     let of_sum = values.filter(|operands| name(operands[0]) == "sum");
