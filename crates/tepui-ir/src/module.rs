@@ -132,6 +132,17 @@ impl Module {
         self.functions.push(Some(Function::new(func, global, params, returns)))
     }
 
+    /// Makes `func` a copy of `source`, a function of another module, with the same handles for its
+    /// instructions and blocks.
+    ///
+    /// Its types, globals, declared ops, annotations and locations are still those of the other
+    /// module, and the type of its result is the old one. They are the caller's to replace.
+    pub fn transplant(&mut self, func: Func, source: &Function) -> Editor<'_> {
+        let function = self.functions[func].as_mut().expect("the function has been removed");
+        function.take_code_of(source);
+        self.edit(func)
+    }
+
     /// Removes `func`, which nothing that stays may refer to.
     pub fn remove_function(&mut self, func: Func) {
         if let Some(function) = self.functions[func].take() {

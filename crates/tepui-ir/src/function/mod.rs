@@ -86,6 +86,18 @@ impl Function {
         function
     }
 
+    /// Keeps only its identity and the type of its result.
+    pub(crate) fn take_code_of(&mut self, source: &Self) {
+        *self = Self {
+            func: self.func,
+            global: self.global,
+            returns: self.returns,
+            revision: self.revision + source.revision + 1,
+            control_revision: self.control_revision + 1,
+            ..source.clone()
+        };
+    }
+
     pub(crate) fn new_param(&mut self, ty: Type) -> Inst {
         let param = self.new_inst(Def::new(Op::FunctionParameter, ty, &[]), false);
         self.insts[param].block = self.entry().0;
