@@ -10,6 +10,7 @@ pub use tepui_interp as interp;
 pub use tepui_ir as ir;
 pub use tepui_ir::Error;
 pub use tepui_lcssa as lcssa;
+pub use tepui_link as link;
 pub use tepui_loops as loops;
 pub use tepui_lower as lower;
 pub use tepui_opt as opt;
