@@ -6,6 +6,7 @@ mod engine;
 mod failure;
 mod files;
 mod graph;
+mod link;
 mod lower;
 mod opt;
 mod outputs;
@@ -45,6 +46,8 @@ enum Command {
     ///
     /// Specialization constants become the values that --spec gives, or their defaults.
     Lower(Box<lower::Args>),
+    /// Join modules by their imports and exports, or link the stages of a pipeline
+    Link(Box<link::Args>),
     /// Print a shader as text
     Print {
         /// The shader
@@ -82,6 +85,7 @@ fn run(command: Command) -> Result<()> {
     match command {
         Command::Opt(args) => opt::run(&args),
         Command::Lower(args) => lower::run(&args),
+        Command::Link(args) => link::run(&args),
         Command::Print { input } => files::print(&tepui::ir::text::print(&files::load(&input)?)),
         Command::Verify { input } => {
             tepui::verify::verify(&files::load(&input)?).map_err(Failure::in_file(&input))

@@ -6,6 +6,7 @@ mod builds;
 mod folders;
 mod graph;
 mod inspect;
+mod link;
 mod lower;
 #[cfg(unix)]
 mod manual;

@@ -71,7 +71,7 @@ fn member_of(function: &mut Editor<'_>, composite: Value, mut index: u32) -> Opt
         return def.operands.get(index as usize).copied();
     }
     // A vector is made of scalars and shorter vectors.
-    for operand in def.operands.to_vec() {
+    for &operand in def.operands {
         match function.globals().shape(function.ty(operand))?.1 {
             count if index >= count => index -= count,
             1 => return Some(operand),

@@ -57,7 +57,7 @@ fn generate(rng: &mut Rng) -> ([Unit; 2], usize) {
                 _ => format!("Store %p{n}, {n}.5{scalar}\n"),
             };
             if rng.u8(0..3) == 0 {
-                is_needed |= kind % 2 == 0;
+                is_needed |= matches!(kind, 0 | 2);
                 let load = format!("%a{n}: {scalar} = Load %p{n}; %b{n}: f32 = {convert} %a{n}");
                 _ = writeln!(reads, "{pointers}{load}; Store %d{n}, %b{n}");
             }

@@ -207,7 +207,7 @@ fn small_types_without_arithmetic_get_no_constants() {
     let fragment = r#"@a: ptr<Input, f16> = Variable Input #[Location(0)]
         @o: ptr<Output, f32> = Variable Output #[Location(0)]
         entry Fragment "main" @main(@a, @o)
-        fn @main() #[mode OriginUpperLeft] { %x: f16 = Load @a; %y: f32 = FConvert %x; Store @o, %y }"#;
+        fn @main() #[mode OriginUpperLeft] { %0: f16 = Load @a; %y: f32 = FConvert %0; Store @o, %y }"#;
     let [v, f] = link_units([vertex, fragment].map(|text| tir("a", &format!("{start}\n{text}"))));
     assert_eq!((&*v.outputs, &*f.inputs), ("a", "a"));
 }
