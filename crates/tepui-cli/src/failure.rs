@@ -31,7 +31,8 @@ impl Display for Failure {
     }
 }
 
-/// Writes a line to standard error. If even that fails, nobody is left to tell.
+/// Writes a line to standard error, in one piece, since a build runs many of us at once. If even
+/// that fails, nobody is left to tell.
 pub(crate) fn say(line: impl Display) {
-    _ = writeln!(std::io::stderr().lock(), "{line}");
+    _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
 }
