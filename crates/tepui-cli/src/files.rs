@@ -18,6 +18,28 @@ fn is_standard(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// Reads a whole file, unless it is longer than a shader may be.
+fn read_shader(path: &Path) -> io::Result<Vec<u8>> {
+    const LIMIT: u64 = 256 << 20;
+    let too_large = || io::Error::other("the file is larger than the limit of 256 MiB");
+    let (source, expected): (Box<dyn Read>, u64) = if is_standard(path) {
+        (Box::new(io::stdin()), 0)
+    } else {
+        let file = fs::File::open(path)?;
+        let length = file.metadata()?.len();
+        (Box::new(file), length)
+    };
+    if expected > LIMIT {
+        return Err(too_large());
+    }
+    // A pipe or a device does not say how much is to come.
+    let mut bytes = Vec::with_capacity(expected as usize + 1);
+    match source.take(LIMIT + 1).read_to_end(&mut bytes)? as u64 {
+        ..=LIMIT => Ok(bytes),
+        _ => Err(too_large()),
+    }
+}
+
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     match is_standard(path) {
@@ -29,7 +51,8 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// Reads and verifies a module: as text, as source or as SPIR-V by its name.
 pub(crate) fn load(path: &Path) -> Result<Module> {
-    decode(path, &read(path)?).map_err(Failure::in_file(path))
+    let bytes = read_shader(path).map_err(Failure::in_file(path))?;
+    decode(path, &bytes).map_err(Failure::in_file(path))
 }
 
 fn decode(path: &Path, bytes: &[u8]) -> std::result::Result<Module, Error> {

@@ -106,8 +106,11 @@ fn find_shaders(args: &Args) -> (Vec<PathBuf>, usize) {
 }
 
 fn output_for(args: &Args, input: &Path, extension: Option<&str>) -> PathBuf {
-    let output = args.output.join(input.strip_prefix(&args.input).unwrap_or(input));
-    extension.map_or(output.clone(), |extension| output.with_extension(extension))
+    let mut output = args.output.join(input.strip_prefix(&args.input).unwrap_or(input));
+    if let Some(extension) = extension {
+        output.set_extension(extension);
+    }
+    output
 }
 
 /// Refuses to lose a file. That takes an input folder inside the output folder, or names that
