@@ -61,28 +61,10 @@ fn decode(path: &Path, bytes: &[u8]) -> std::result::Result<Module, Error> {
         return parse(text()?);
     }
     #[cfg(feature = "source")]
-    if may_be_source(bytes)
-        && let Some(language) = tepui::source::Language::of_path(path)?
-    {
-        return tepui::source::compile(text()?, language);
+    if let Some(language) = crate::source::language(path, bytes)? {
+        return crate::source::compile(path, text()?, language);
     }
     spirv::read(&spirv::words_from_bytes(bytes)?)
-}
-
-/// Some builds call their SPIR-V `blur.frag`, and a checkout may hold a pointer under any name.
-#[cfg(feature = "source")]
-fn may_be_source(bytes: &[u8]) -> bool {
-    const OTHERS: [&[u8]; 3] = [b"\x03\x02\x23\x07", b"\x07\x23\x02\x03", b"version https://git"];
-    !OTHERS.iter().any(|start| bytes.starts_with(start))
-}
-
-/// Whether `path` is a name that only source has, or that of a source file which exists.
-#[cfg(feature = "source")]
-fn is_for_source(path: &Path) -> bool {
-    let holds_source = || fs::read(path).is_ok_and(|old| !old.is_empty() && may_be_source(&old));
-    has_extension(path, "wgsl")
-        || tepui::source::Language::of_path(path) != Ok(None)
-            && (has_extension(path, "glsl") || path.is_file() && holds_source())
 }
 
 fn parse(source: &str) -> std::result::Result<Module, Error> {
@@ -101,7 +83,7 @@ pub(crate) fn encode(
         return Ok(text::print(module).into_bytes());
     }
     #[cfg(feature = "source")]
-    if is_for_source(path) {
+    if crate::source::is_reserved(path) {
         let cause = "is a name for source, and tepui writes only SPIR-V and .tir text";
         return Err(Error::new(format!("{} {cause}", path.display())));
     }

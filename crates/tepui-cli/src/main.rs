@@ -12,6 +12,8 @@ mod opt;
 mod outputs;
 mod printable;
 mod run;
+#[cfg(feature = "source")]
+mod source;
 mod tuning;
 
 use std::fmt::Write;

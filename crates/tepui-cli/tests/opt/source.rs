@@ -27,11 +27,12 @@ fn every_command_reads_source_under_names_in_any_case() {
 #[test]
 fn errors_name_the_file_and_the_cause() {
     let sandbox = Sandbox::new();
-    let cases: [(&str, &[u8], &str); 6] = [
+    let cases: [(&str, &[u8], &str); 7] = [
         ("a.wgsl", b"fn f() {\n  let x = y;\n}", "line 2, column 11: no definition in scope"),
         ("a.wgsl", b"", "the source is empty"),
         ("a.wgsl", b"\xff\xfef\0n\0", "not UTF-8"),
         ("a.frag", b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
+        ("a.frag", b"#version 450\nvoid main() { float z[1e40[-1]]; }", "naga crashed"),
         ("a.glsl", GLSL.as_bytes(), "must tell the stage"),
         ("a.geom", GLSL.as_bytes(), "Geometry stage; use glslang"),
     ];
