@@ -1,5 +1,6 @@
 //! The source languages, and the file names that go with them.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use tepui_ir::Error;
@@ -40,19 +41,19 @@ impl Language {
     /// # Errors
     /// If the name ends in `.glsl`, and does not tell the stage.
     pub fn of_path(path: &Path) -> Result<Option<Self>, Error> {
-        let ends_in = |path: &Path, ending: &str| {
-            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(ending))
+        let glsl = |ending: &OsStr| {
+            let stage = STAGES.iter().find(|stage| ending.eq_ignore_ascii_case(stage.0));
+            stage.map(|stage| Self::Glsl(stage.1))
         };
-        let glsl = |path: &Path| {
-            STAGES.iter().find(|stage| ends_in(path, stage.0)).map(|stage| Self::Glsl(stage.1))
-        };
-        if ends_in(path, "wgsl") {
+        let ending = path.extension().unwrap_or_default();
+        if ending.eq_ignore_ascii_case("wgsl") {
             Ok(Some(Self::Wgsl))
-        } else if ends_in(path, "glsl") {
+        } else if ending.eq_ignore_ascii_case("glsl") {
             let cause = "the name must tell the stage, as .vert.glsl, .frag.glsl or .comp.glsl do";
-            glsl(&path.with_extension("")).map(Some).ok_or_else(|| Error::new(cause))
+            let stage = path.with_extension("").extension().and_then(glsl);
+            stage.map(Some).ok_or_else(|| Error::new(cause))
         } else {
-            Ok(glsl(path))
+            Ok(glsl(ending))
         }
     }
 }

@@ -33,7 +33,7 @@ pub(crate) struct Args {
     inspect: Inspect,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Seeing what happened")]
 struct Inspect {
     /// Write a web page with what each pass changed, sizes, times and remarks
@@ -54,6 +54,12 @@ struct Inspect {
     /// Verify the module after each pass
     #[arg(long)]
     verify_each: bool,
+}
+
+impl Inspect {
+    fn is_any(&self) -> bool {
+        *self != Self::default()
+    }
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {

@@ -108,7 +108,8 @@ impl<'a> Watch<'a> {
             self.text = self.text.take().map(|_| text);
             self.print_after("the input", module, true)?;
         }
-        self.record.warnings = pipeline.run_observed(module, self)?.warnings;
+        let observer: &mut dyn Observer = if self.flags.is_any() { self } else { &mut () };
+        self.record.warnings = pipeline.run_observed(module, observer)?.warnings;
         self.record.end = module.size();
         if self.flags.stop_after.is_some() && self.record.note.is_none() {
             let passes = counted(self.count, "pass", "passes");
