@@ -212,17 +212,25 @@ impl Builder<'_, '_, '_> {
         let condition = self.body.ids.value(condition)?;
         let targets = [self.body.ids.label(yes)?, self.body.ids.label(no)?];
         let roles = targets.map(|target| self.roles[target]);
-        if let [Role::BackEdge(a), Role::Break(b)] | [Role::Break(b), Role::BackEdge(a)] = roles
-            && a == b
-            && self.body.function.regions(a)[1] == region
+        if let [other, Role::Break(left)] | [Role::Break(left), other] = roles
+            && let Some(&continuing) = self.body.function.regions(left).get(1)
+            && match other {
+                Role::BackEdge(of) => of == left && continuing == region,
+                // A loop of one block is its own continue target.
+                Role::Continue(of) => of == left && targets.contains(&from),
+                _ => false,
+            }
         {
-            let exit = Exit::RepeatIf(roles[0] == Role::BackEdge(a));
-            self.set_exit(self.end_of(region), exit, Some(condition));
+            let latch = self.end_of(continuing);
+            self.body.locate_exit(latch);
+            self.set_exit(latch, Exit::RepeatIf(roles[0] == other), Some(condition));
             return Ok(());
         }
         let (mut group, mut hints) = (parent, 0);
+        // Beside a break, a continue from the body itself is only the body's end.
+        let breaks = roles.iter().any(|role| matches!(role, Role::Break(_)));
         let stays = roles.map(|role| match role {
-            Role::Continue(construct) => self.body.function.regions(construct)[0] == region,
+            Role::Continue(of) => breaks && self.body.function.regions(of)[0] == region,
             role => !matches!(role, Role::Break(_)),
         });
         if selection.is_some() || stays[0] == stays[1] && targets[0] != targets[1] {

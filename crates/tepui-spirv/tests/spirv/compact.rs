@@ -3,15 +3,24 @@
 use tepui_ir::text;
 use tepui_testing::{disassemble, validate};
 
-/// The labels, merges and branches that a function with `body` is written as.
-fn skeleton(body: &str) -> String {
+fn written(body: &str) -> Vec<u32> {
     let source = format!(
         "tir 1\ncapabilities Shader, Linkage\nfn @f(%c: bool, %n: u32) -> u32 {{\n{body}\n}}"
     );
     let words = tepui_spirv::write(&text::parse(&source).unwrap()).unwrap();
     validate(&words);
+    words
+}
+
+/// The labels, merges and branches that a function with `body` is written as.
+fn skeleton(body: &str) -> String {
+    let words = written(body);
     tepui_spirv::read(&words).unwrap();
-    let assembly = disassemble(&words);
+    skeleton_of(&words)
+}
+
+fn skeleton_of(words: &[u32]) -> String {
+    let assembly = disassemble(words);
     let ops = assembly.split_whitespace().filter_map(|word| word.strip_prefix("Op"));
     let is_control = |op: &&str| {
         ["Label", "Branch", "Merge", "Switch", "Unreachable"].iter().any(|part| op.contains(part))
@@ -50,6 +59,20 @@ fn a_loop_that_never_repeats_keeps_its_back_edge() {
         skeleton(body),
         "Label Branch Label LoopMerge Branch Label Label Branch Label Unreachable"
     );
+}
+
+#[test]
+fn reading_and_writing_again_adds_no_block() {
+    for body in [
+        "loop {\nif %c {} else { break }\nif %c { continue }\n%a: u32 = IAdd %n, %n\n}\nreturn %n",
+        "loop {\n%a: u32 = IAdd %n, %n\n} continuing { repeat if %c }\nreturn %a",
+        "loop {\n%i: u32 = Phi entry: %n, back: %a\n%a: u32 = IAdd %i, %n\n} continuing { repeat unless %c }\nreturn %i",
+    ] {
+        let once = written(body);
+        let twice = tepui_spirv::write(&tepui_spirv::read(&once).unwrap()).unwrap();
+        validate(&twice);
+        assert_eq!(skeleton_of(&twice), skeleton_of(&once), "{body}");
+    }
 }
 
 #[test]
