@@ -1,5 +1,7 @@
 //! One instruction, as the invocations that run it together see it.
 
+use std::fmt;
+
 use tepui_ir::eval::Datum;
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Def, Globals, Inst, Type, Value, View};
@@ -85,6 +87,12 @@ pub struct Step<'s, 'a> {
     pub(crate) active: Mask,
     /// The local index of lane 0.
     pub(crate) first: u32,
+}
+
+impl fmt::Debug for Step<'_, '_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Step").field("inst", &self.inst).finish_non_exhaustive()
+    }
 }
 
 impl<'a> Step<'_, 'a> {
