@@ -76,13 +76,16 @@ impl<'a> Copier<'a> {
     fn declare_ops(&mut self, to: &mut Globals) -> Result<(), Error> {
         for op in self.source().declared_ops() {
             let (name, props) = (self.source().info(op).name(), self.source().info(op).props());
-            let mut known = to.declared_ops().map(|other| to.info(other));
-            if known.any(|other| other.name() == name && other.props() != props) {
+            let known = to.declared_op(name);
+            if known.is_some_and(|known| to.info(known).props() != props) {
                 let unit = &self.classes.units[self.unit].name;
                 return Err(Error::new(format!("op `{name}` has other properties in {unit}")));
             }
-            drop(known);
-            self.ops.insert(op, to.declare_op(OpDecl::new(name).with_props(props))?);
+            // A module that was parsed has no meanings, so one module may have to give it for all.
+            let meaning = known.and_then(|known| to.meaning(known)).or(self.source().meaning(op));
+            let decl = OpDecl::new(name).with_props(props);
+            self.ops
+                .insert(op, to.declare_op(meaning.into_iter().fold(decl, OpDecl::with_meaning))?);
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 use tepui_interp::{Binding, Dispatch};
-use tepui_ir::Module;
+use tepui_ir::eval::Datum;
+use tepui_ir::{Module, OpDecl, Props, Scalar};
 use tepui_link::{JoinOptions, Unit, join};
 
 use crate::{glsl, tir, validated};
@@ -281,4 +282,19 @@ fn declared_ops_are_matched_by_name() {
     assert!(text.contains("= acme.a 1u32") && text.contains("= acme.b 1u32"), "{text}");
     let error = join([&a, &unit("b", "op acme.b\nop acme.a")], &options).unwrap_err();
     assert!(error.message().contains("`acme.a`"));
+}
+
+#[test]
+fn a_declared_op_keeps_the_meaning_that_either_module_gives_it() {
+    let main = shader("op acme.answer(speculatable)", "%result: u32 = acme.answer 0u32");
+    let mut vendor = library("vendor", "");
+    let answer = OpDecl::new("acme.answer").with_props(Props::SPECULATABLE);
+    let answer = answer.with_meaning(|_, _, _| Ok(Datum::scalar(Scalar::U32, 42)));
+    vendor.module.globals_mut().declare_op(answer).unwrap();
+    for units in [[&main, &vendor], [&vendor, &main]] {
+        let (mut dispatch, data) = (Dispatch::default(), Binding::new(0, 0));
+        dispatch.buffers.insert(data, vec![0; 4]);
+        tepui_interp::run(&join(units, &JoinOptions::default()).unwrap(), &mut dispatch).unwrap();
+        assert_eq!(dispatch.buffers[&data], [42, 0, 0, 0]);
+    }
 }
