@@ -4,6 +4,7 @@
 //! be certain to run. Interpolating a finite constant gives that constant.
 
 use rustc_hash::FxHashMap;
+use tepui_ir::eval::Datum;
 use tepui_ir::{Editor, Func, Module, Op, Scalar, Value};
 
 use super::accesses::Target;
@@ -82,13 +83,7 @@ fn member_of(function: &mut Editor<'_>, composite: Value, mut index: u32) -> Opt
 }
 
 fn is_finite(&(scalar, bits): &(Scalar, u64)) -> bool {
-    let exponent: u64 = match scalar {
-        Scalar::Float { bits: 16 } => 0x1f << 10,
-        Scalar::Float { bits: 32 } => 0xff << 23,
-        Scalar::Float { .. } => 0x7ff << 52,
-        _ => return true,
-    };
-    bits & exponent != exponent
+    Datum::scalar(scalar, bits).to_f64().is_none_or(f64::is_finite)
 }
 
 /// Replaces the reads of `inputs` that give only `known` constants. Says whether there were any.

@@ -21,7 +21,7 @@ use super::copies::{Unrolling, unroll};
 use super::options::UnrollOptions;
 use super::plan::Plan;
 use super::{continues, has_loops};
-use crate::{Level, Options, debug, pass, pipelines};
+use crate::{Level, Options, debug, pipelines};
 
 /// The most rounds in one run, each of which costs as much as the function is large.
 const MAX_ROUNDS: usize = 8;
@@ -44,9 +44,8 @@ pub(crate) struct Unroll {
 
 impl Unroll {
     pub(super) fn new(options: &Options) -> Self {
-        let named = |name: &str| pass(name, options).expect("the pass is in the catalog");
-        let settle = ["sccp", "dead-cf", "split-vars", "vars-to-ssa", "sccp", "dead-cf"];
-        let settle = settle.iter().fold(Pipeline::new(), |all, name| all.then(&named(name)));
+        let settle =
+            pipelines::sequence("sccp dead-cf split-vars vars-to-ssa sccp dead-cf", options);
         let cleanup = pipelines::cleanup(options);
         Self { options: options.unroll.clone(), level: options.level, settle, cleanup }
     }
