@@ -10,18 +10,25 @@ use tepui::{Error, spirv};
 
 use crate::failure::{Failure, Result};
 
+const MAX_SHADER_BYTES: u64 = 256 << 20;
+
 pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
-fn is_standard(path: &Path) -> bool {
+pub(crate) fn is_standard(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// Reads a whole file, unless it is longer than a shader may be.
-fn read_shader(path: &Path) -> io::Result<Vec<u8>> {
-    const LIMIT: u64 = 256 << 20;
-    let too_large = || io::Error::other("the file is larger than the limit of 256 MiB");
+/// Reads a whole file of any size.
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    read_up_to(path, u64::MAX).map_err(Failure::in_file(path))
+}
+
+/// Reads a whole file, unless it has more than `limit` bytes.
+fn read_up_to(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let too_large =
+        || io::Error::other(format!("the file is larger than the limit of {} MiB", limit >> 20));
     let (source, expected): (Box<dyn Read>, u64) = if is_standard(path) {
         (Box::new(io::stdin()), 0)
     } else {
@@ -29,29 +36,19 @@ fn read_shader(path: &Path) -> io::Result<Vec<u8>> {
         let length = file.metadata()?.len();
         (Box::new(file), length)
     };
-    if expected > LIMIT {
+    if expected > limit {
         return Err(too_large());
     }
-    // A pipe or a device does not say how much is to come.
-    let mut bytes = Vec::with_capacity(expected as usize + 1);
-    match source.take(LIMIT + 1).read_to_end(&mut bytes)? as u64 {
-        ..=LIMIT => Ok(bytes),
-        _ => Err(too_large()),
-    }
-}
-
-pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    match is_standard(path) {
-        true => io::stdin().read_to_end(&mut bytes).map(|_| bytes),
-        false => fs::read(path),
-    }
-    .map_err(Failure::in_file(path))
+    bytes.try_reserve_exact(expected as usize + 1)?;
+    // A pipe or a device does not say how much is to come.
+    let length = source.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+    if length as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }
 
 /// Reads and verifies a module: as text, as source or as SPIR-V by its name.
 pub(crate) fn load(path: &Path) -> Result<Module> {
-    let bytes = read_shader(path).map_err(Failure::in_file(path))?;
+    let bytes = read_up_to(path, MAX_SHADER_BYTES).map_err(Failure::in_file(path))?;
     decode(path, &bytes).map_err(Failure::in_file(path))
 }
 

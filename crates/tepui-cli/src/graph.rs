@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use tepui::dominance::DominatorTree;
 use tepui::ir::text::Listing;
-use tepui::ir::{Block, ConstructKind, Exit, Func, Global, Handle, Module, Table, View};
+use tepui::ir::{Block, ConstructKind, Exit, Func, Handle, Module, Table, View};
 
 use crate::failure::{Failure, Result};
 use crate::printable::{counted, shortened};
@@ -48,7 +48,7 @@ enum Kind {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    if args.output.as_os_str() != "-" {
+    if !files::is_standard(&args.output) {
         outputs::check_side_output("the graph", &args.output, [args.input.as_path()])?;
     }
     let module = files::load(&args.input)?;
@@ -120,8 +120,6 @@ impl Dot {
 
     /// `funcs`, and all that they call or hand to an instruction as a callback.
     fn calls(&mut self, module: &Module, mut funcs: Vec<Func>) {
-        let mut by_global = Table::<Global, Option<Func>>::new();
-        module.funcs().for_each(|func| by_global[module.view(func).global()] = Some(func));
         let mut stages = Table::<Func, String>::new();
         for entry in module.entry_points() {
             _ = writeln!(stages[entry.func], "{:?} entry point", entry.model);
@@ -143,7 +141,7 @@ impl Dot {
             let mut counts = BTreeMap::<Func, usize>::new();
             let code = view.blocks().flat_map(|block| view.function().insts(block));
             let operands = code.flat_map(|inst| view.function().operands(inst));
-            for callee in operands.filter_map(|operand| by_global[operand.as_global()?]) {
+            for callee in operands.filter_map(|&operand| module.globals().as_func(operand)) {
                 *counts.entry(callee).or_default() += 1;
             }
             for (callee, count) in counts {

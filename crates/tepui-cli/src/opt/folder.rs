@@ -23,7 +23,7 @@ pub(super) fn run(job: &Job<'_>, extension: Option<&str>) -> Result<()> {
     let refuse = |cause| Err(Failure::in_file(&args.input)(cause));
     if !args.inspect.print_after.is_empty() {
         return refuse("--print-after is for one shader, not a folder");
-    } else if args.output.as_os_str() == "-" || args.output.is_file() {
+    } else if files::is_standard(&args.output) || args.output.is_file() {
         return refuse("this is a folder, so OUT must be one too");
     }
     let (inputs, unseen) = find_shaders(args);

@@ -12,8 +12,8 @@ use std::path::PathBuf;
 use tepui::pass::Pipeline;
 
 use crate::failure::{Failure, Result};
-use crate::outputs;
 use crate::tuning::Tuning;
+use crate::{files, outputs};
 use job::Job;
 
 #[derive(clap::Args)]
@@ -70,7 +70,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 pub(crate) fn run_pipeline(args: &Args, pipeline: Pipeline, extension: Option<&str>) -> Result<()> {
     if let Some(report) = &args.inspect.report {
         // Standard input and standard output share a name, and are two files.
-        let input = Some(args.input.as_path()).filter(|input| input.as_os_str() != "-");
+        let input = Some(args.input.as_path()).filter(|input| !files::is_standard(input));
         outputs::check_side_output("the report", report, input.into_iter().chain([&*args.output]))?;
     }
     let job = Job { args, pipeline };

@@ -162,11 +162,12 @@ impl Tuning {
 
     /// Holds a file's `bytes` to `--max-id-bound`. Text has no ids.
     pub(crate) fn check_output(&self, bytes: &[u8]) -> Result<(), Error> {
+        let Some(limit) = self.max_id_bound else { return Ok(()) };
         let header = bytes.get(..20).and_then(|bytes| tepui::spirv::words_from_bytes(bytes).ok());
-        match (header.as_deref(), self.max_id_bound) {
-            (Some(&[SPIRV_MAGIC, _, _, bound, _]), Some(limit)) if bound > limit => Err(
-                Error::new(format!("the id bound would be {bound}, past --max-id-bound={limit}")),
-            ),
+        match header.as_deref() {
+            Some(&[SPIRV_MAGIC, _, _, bound, _]) if bound > limit => Err(Error::new(format!(
+                "the id bound would be {bound}, past --max-id-bound={limit}"
+            ))),
             _ => Ok(()),
         }
     }
