@@ -131,10 +131,10 @@ fn run(sandbox: &Sandbox, script: &str) -> Result<String, String> {
     if output.status.success() { Ok(said) } else { Err(format!("this fails:\n{script}\n{said}")) }
 }
 
-fn replay(sandbox: &Sandbox, session: &str) -> Result<(), String> {
-    for exchange in format!("\n{session}").split("\n$ ").skip(1) {
+fn replay(sandbox: &Sandbox, transcript: &str) -> Result<(), String> {
+    for exchange in format!("\n{transcript}").split("\n$ ").skip(1) {
         let (command, expected) = exchange.split_once('\n').unwrap_or((exchange, ""));
-        // A session may show a command that fails. What it prints tells which way it went.
+        // A transcript may show a command that fails. What it prints tells which way it went.
         let said = run(sandbox, &format!("{command} || true"))?;
         if !fits(said.trim_end(), expected.trim_end()) {
             return Err(format!("`{command}` prints something else:\n{said}"));

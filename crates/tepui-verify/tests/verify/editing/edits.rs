@@ -10,7 +10,7 @@ use tepui_ir::{
 use super::model::{Model, Phi, Start};
 
 /// An edit gives up if the function has no place for it.
-type Edit = fn(&mut Session<'_>) -> Option<()>;
+type Edit = fn(&mut Trial<'_>) -> Option<()>;
 
 pub(crate) const EDITS: &[(&str, Edit)] = &[
     ("insert", |s| s.insert()),
@@ -31,7 +31,7 @@ pub(crate) const EDITS: &[(&str, Edit)] = &[
     ("replace", |s| s.replace()),
 ];
 
-pub(crate) struct Session<'a> {
+pub(crate) struct Trial<'a> {
     editor: Editor<'a>,
     /// The function before the edit.
     old: &'a Function,
@@ -42,7 +42,7 @@ pub(crate) struct Session<'a> {
 }
 
 /// Choices.
-impl<'a> Session<'a> {
+impl<'a> Trial<'a> {
     pub(crate) fn new(
         mut editor: Editor<'a>,
         old: &'a Function,
@@ -138,7 +138,7 @@ fn is_jump(exit: Exit) -> bool {
 }
 
 /// Edits that leave control flow alone.
-impl Session<'_> {
+impl Trial<'_> {
     fn insert(&mut self) -> Option<()> {
         let position = self.position();
         let (op, ty, count) = match self.rng.u8(..4) {
@@ -195,7 +195,7 @@ impl Session<'_> {
 }
 
 /// Edits to the tree.
-impl Session<'_> {
+impl Trial<'_> {
     fn insert_construct(&mut self) -> Option<()> {
         let (position, yes, selector) =
             (self.position(), self.editor.globals_mut().bool(true), self.value());

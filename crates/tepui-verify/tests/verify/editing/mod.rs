@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use tepui_ir::{Block, Exit, Function, Inst, Module, Scalar, Type};
 
-use edits::{EDITS, Session};
+use edits::{EDITS, Trial};
 use model::Model;
 
 fn control_flow(function: &Function) -> Vec<(Block, Exit, Vec<Block>)> {
@@ -37,9 +37,9 @@ fn random_edits_do_what_the_model_does() {
             let (name, edit) = EDITS[rng.usize(..if step < 25 { 6 } else { EDITS.len() })];
             let old = module.view(func).function().clone();
             let before = Model::of(module.view(func));
-            let mut session = Session::new(module.edit(func), &old, before.clone(), &mut rng);
-            edit(&mut session);
-            let expected = session.into_model();
+            let mut trial = Trial::new(module.edit(func), &old, before.clone(), &mut rng);
+            edit(&mut trial);
+            let expected = trial.into_model();
 
             let (new, at) = (module.view(func), format!("seed {seed}, step {step}, {name}"));
             assert_eq!(new.audit(), Ok(()), "{at}");
