@@ -1,7 +1,12 @@
 //! Runs Khronos's SPIR-V tools for tests. Each function panics if its tool is missing or objects.
+//! [`test_files`] runs a folder of test files.
+
+mod files;
 
 use std::fs;
 use std::process::Command;
+
+pub use files::test_files;
 
 /// The strictest environment for each minor version of SPIR-V.
 const ENVIRONMENTS: [&str; 7] = [

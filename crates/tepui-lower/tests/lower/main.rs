@@ -1,6 +1,5 @@
 //! The lowerings and targets, through the public API.
 
-mod files;
 mod formulas;
 mod growth;
 mod memory;

@@ -4,6 +4,7 @@ mod builder;
 mod editing;
 mod globals;
 mod instructions;
+mod manual;
 mod nonsense;
 mod spirv;
 mod structure;

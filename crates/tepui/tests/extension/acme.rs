@@ -1,7 +1,9 @@
 //! What a vendor adds for a machine that multiplies 24-bit numbers quickly.
 
 use tepui::ir::eval::{Datum, EvalError};
-use tepui::ir::{Def, Editor, Globals, Inst, Op, OpDecl, Props, Scalar, Table, Value, View};
+use tepui::ir::{
+    Def, Editor, Globals, Inst, Module, Op, OpDecl, Props, Scalar, Table, Value, View,
+};
 use tepui::pass::{Analyses, Analysis, Context, FunctionPass};
 use tepui::{Error, interp};
 
@@ -12,6 +14,11 @@ pub(crate) fn intrinsics() -> [OpDecl; 3] {
         OpDecl::new("acme.mad24").with_props(commutative).with_meaning(multiply_add),
         OpDecl::new("acme.trace").with_props(Props::EFFECT),
     ]
+}
+
+pub(crate) fn declare(module: &mut Module) -> Result<(), Error> {
+    let mut intrinsics = intrinsics().into_iter();
+    intrinsics.try_for_each(|decl| module.globals_mut().declare_op(decl).map(drop))
 }
 
 pub(crate) const RULES: &str = "

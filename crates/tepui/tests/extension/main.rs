@@ -1,55 +1,15 @@
 //! Extension without a fork: intrinsics, rules, an analysis and a pass, on the facade alone.
-//!
-//! `TEPUI_BLESS=1` writes each result into its file under `passes`.
 
 mod acme;
 
 use std::rc::Rc;
-use std::{env, fs};
 
 use tepui::interp::{self, Binding, Dispatch};
-use tepui::ir::{Module, text};
+use tepui::ir::text;
 use tepui::lower::Target;
 use tepui::pass::{Analyses, Pipeline};
-use tepui::verify::Verifier;
-use tepui::{Error, Options, opt};
 
 use acme::{FitsIn, NarrowProducts, Tracer};
-
-fn declare(module: &mut Module) -> Result<(), Error> {
-    let mut intrinsics = acme::intrinsics().into_iter();
-    intrinsics.try_for_each(|decl| module.globals_mut().declare_op(decl).map(drop))
-}
-
-fn run_passes(names: &str, module: &mut Module) -> Result<(), Error> {
-    let (mut options, mut pipeline) = (Options::default(), Pipeline::new());
-    options.values.add_rules(acme::RULES)?;
-    for name in names.split(',') {
-        pipeline = match name {
-            "narrow-products" => pipeline.each_function(NarrowProducts),
-            "-O" => pipeline.then(&opt::pipeline(&options)),
-            _ => pipeline.then(&opt::pass(name, &options)?),
-        };
-    }
-    declare(module)?;
-    pipeline.run_observed(module, &mut Verifier::default()).map(drop)
-}
-
-#[test]
-fn passes_give_the_expected_text() {
-    let paths: Vec<_> = fs::read_dir("tests/extension/passes").unwrap().collect();
-    assert!(!paths.is_empty());
-    for path in paths.into_iter().map(|entry| entry.unwrap().path()) {
-        let (file, name) = (fs::read_to_string(&path).unwrap(), path.display());
-        let refreshed = text::run_pass_test(&file, run_passes);
-        let refreshed = refreshed.unwrap_or_else(|error| panic!("{name}: {error}"));
-        if env::var_os("TEPUI_BLESS").is_some_and(|value| value == "1") {
-            fs::write(&path, refreshed).unwrap();
-        } else {
-            assert!(refreshed == file, "{name} should be:\n{refreshed}");
-        }
-    }
-}
 
 const SHADER: &str = r#"tir 1
 op acme.trace
@@ -90,7 +50,7 @@ fn a_target_takes_them_all_and_the_interpreter_runs_the_result() {
 #[test]
 fn an_analysis_is_cached_by_its_parameter_until_the_function_changes() {
     let (mut module, mut analyses) = (text::parse(SHADER).unwrap(), Analyses::new());
-    declare(&mut module).unwrap();
+    acme::declare(&mut module).unwrap();
     let main = module.entry_points()[0].func;
     let function = module.view(main);
     let low = function.insts(function.entry()).nth(2).unwrap().into();

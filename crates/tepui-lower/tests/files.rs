@@ -1,6 +1,6 @@
 //! Runs every `.tir` file under `tests/passes`. `TEPUI_BLESS=1` writes each result into its file.
 
-use std::{env, fs};
+use std::process::ExitCode;
 
 use tepui_ir::{Error, Module, text};
 use tepui_lower::{Space, Target, compound_ops, passes};
@@ -27,18 +27,6 @@ fn run_pass(name: &str, module: &mut Module) -> Result<(), Error> {
     tepui_verify::verify(module)
 }
 
-#[test]
-fn lowerings_give_the_expected_text() {
-    let paths: Vec<_> = fs::read_dir("tests/passes").unwrap().map(|e| e.unwrap().path()).collect();
-    assert!(!paths.is_empty());
-    for path in paths {
-        let (file, name) = (fs::read_to_string(&path).unwrap(), path.display());
-        let refreshed =
-            text::run_pass_test(&file, run_pass).unwrap_or_else(|e| panic!("{name}: {e}"));
-        if env::var_os("TEPUI_BLESS").is_some_and(|value| value == "1") {
-            fs::write(&path, refreshed).unwrap();
-        } else {
-            assert!(refreshed == file, "{name} should be:\n{refreshed}");
-        }
-    }
+fn main() -> ExitCode {
+    tepui_testing::test_files("tests/passes", |file| text::run_pass_test(file, run_pass))
 }
