@@ -14,6 +14,7 @@ use tepui::{Error, Options};
 
 use crate::failure::{Failure, Result};
 use crate::files;
+use crate::reading::Reading;
 use values::FunctionReport;
 
 #[derive(clap::Args)]
@@ -26,10 +27,12 @@ pub(crate) struct Args {
     /// Also show each block: its uniform, divergent and live values, and its register pressure
     #[arg(long)]
     blocks: bool,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let mut module = files::load(&args.input)?;
+    let mut module = files::load(&args.input, &args.reading)?;
     let mut names: Table<Func, Names> = Table::new();
     module.funcs().for_each(|func| names[func] = stored_names(module.view(func)));
     prepare(&mut module).map_err(Failure::in_file(&args.input))?;

@@ -9,6 +9,7 @@ use tepui::verify::{Profile, Verifier};
 use tepui::{Error, spirv};
 
 use crate::failure::{Failure, Result};
+use crate::reading::Reading;
 
 const MAX_SHADER_BYTES: u64 = 256 << 20;
 
@@ -47,19 +48,20 @@ fn read_up_to(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 }
 
 /// Reads and verifies a module: as text, as source or as SPIR-V by its name.
-pub(crate) fn load(path: &Path) -> Result<Module> {
+pub(crate) fn load(path: &Path, reading: &Reading) -> Result<Module> {
     let bytes = read_up_to(path, MAX_SHADER_BYTES).map_err(Failure::in_file(path))?;
-    decode(path, &bytes).map_err(Failure::in_file(path))
+    decode(path, &bytes, reading).map_err(Failure::in_file(path))
 }
 
-fn decode(path: &Path, bytes: &[u8]) -> std::result::Result<Module, Error> {
+#[cfg_attr(not(feature = "source"), expect(unused_variables))]
+fn decode(path: &Path, bytes: &[u8], reading: &Reading) -> std::result::Result<Module, Error> {
     let text = || str::from_utf8(bytes).map_err(|_| Error::new("the file is not UTF-8 text"));
     if has_extension(path, "tir") {
         return parse(text()?);
     }
     #[cfg(feature = "source")]
-    if let Some(language) = crate::source::language(path, bytes)? {
-        return crate::source::compile(path, text()?, language);
+    if let Some(language) = reading.source.language(path, bytes)? {
+        return reading.source.compile(path, bytes, language, reading.target_env);
     }
     spirv::read(&spirv::words_from_bytes(bytes)?)
 }
@@ -80,7 +82,7 @@ pub(crate) fn encode(
         return Ok(text::print(module).into_bytes());
     }
     #[cfg(feature = "source")]
-    if crate::source::is_reserved(path) {
+    if crate::source::is_reserved(path, origin) {
         let cause = "is a name for source, and tepui writes only SPIR-V and .tir text";
         return Err(Error::new(format!("{} {cause}", path.display())));
     }

@@ -11,6 +11,7 @@ use tepui::ir::{Block, ConstructKind, Exit, Func, Handle, Module, Table, View};
 
 use crate::failure::{Failure, Result};
 use crate::printable::{counted, shortened};
+use crate::reading::Reading;
 use crate::{files, outputs};
 
 /// Graphviz refuses very long strings and very large nodes, and nobody could read them.
@@ -35,6 +36,8 @@ pub(crate) struct Args {
     /// Draw only this function, or with --kind calls, it and all that it calls
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -51,7 +54,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     if !files::is_standard(&args.output) {
         outputs::check_side_output("the graph", &args.output, [args.input.as_path()])?;
     }
-    let module = files::load(&args.input)?;
+    let module = files::load(&args.input, &args.reading)?;
     let funcs = match &args.function {
         Some(name) => called(&module, name).map_err(Failure::in_file(&args.input))?,
         None => module.funcs().collect(),

@@ -29,8 +29,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let load = |path: &PathBuf| Ok(Unit::new(path.display().to_string(), files::load(path)?));
+    let load = |path: &PathBuf| {
+        Ok(Unit::new(path.display().to_string(), files::load(path, &args.tuning.reading)?))
+    };
     let units: Vec<Unit> = args.inputs.iter().map(load).collect::<Result<_>>()?;
+    args.tuning.spec_ids().check(units.iter().map(|unit| &unit.module), None)?;
     match (args.stages, &args.outputs[..]) {
         (true, _) => stages(args, units),
         (false, [output]) => join(args, &units, output),

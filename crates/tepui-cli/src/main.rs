@@ -3,6 +3,7 @@
 mod analyze;
 mod completions;
 mod engine;
+mod environment;
 mod failure;
 mod files;
 mod graph;
@@ -11,9 +12,11 @@ mod lower;
 mod opt;
 mod outputs;
 mod printable;
+mod reading;
 mod run;
 #[cfg(feature = "source")]
 mod source;
+mod spec_ids;
 mod tuning;
 
 use std::fmt::Write;
@@ -23,6 +26,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use failure::{Failure, Result};
+use reading::Reading;
 
 /// Allocation takes a tenth of the time with the system's allocator.
 #[global_allocator]
@@ -30,9 +34,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Optimizes SPIR-V shaders.
 ///
-/// A file whose name ends in .tir is tepui's text form. One that ends in .wgsl, .vert, .frag or
-/// .comp may be source. Any other is SPIR-V. The exit status is 0 on success, 1 for bad input
-/// and 2 for bad usage.
+/// A file whose name ends in .tir is tepui's text form. One that ends in .wgsl or in a GLSL
+/// stage, such as .frag, may be source. Any other is SPIR-V. The exit status is 0 on success, 1 for
+/// bad input and 2 for bad usage.
 #[derive(Parser)]
 #[command(name = "tepui", version)]
 struct Cli {
@@ -54,11 +58,15 @@ enum Command {
     Print {
         /// The shader
         input: PathBuf,
+        #[command(flatten)]
+        reading: Reading,
     },
     /// Check that a shader is well formed
     Verify {
         /// The shader
         input: PathBuf,
+        #[command(flatten)]
+        reading: Reading,
     },
     /// Show loops with their trip counts, what is uniform and live, and register pressure
     Analyze(analyze::Args),
@@ -88,9 +96,11 @@ fn run(command: Command) -> Result<()> {
         Command::Opt(args) => opt::run(&args),
         Command::Lower(args) => lower::run(&args),
         Command::Link(args) => link::run(&args),
-        Command::Print { input } => files::print(&tepui::ir::text::print(&files::load(&input)?)),
-        Command::Verify { input } => {
-            tepui::verify::verify(&files::load(&input)?).map_err(Failure::in_file(&input))
+        Command::Print { input, reading } => {
+            files::print(&tepui::ir::text::print(&files::load(&input, &reading)?))
+        }
+        Command::Verify { input, reading } => {
+            tepui::verify::verify(&files::load(&input, &reading)?).map_err(Failure::in_file(&input))
         }
         Command::Analyze(args) => analyze::run(&args),
         Command::Graph(args) => graph::run(&args),

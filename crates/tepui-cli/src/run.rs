@@ -10,6 +10,8 @@ use tepui::opt::SpecValue;
 
 use crate::engine::Engine;
 use crate::failure::{Failure, Result};
+use crate::reading::Reading;
+use crate::spec_ids::Wanted;
 use crate::{files, tuning};
 
 #[derive(clap::Args)]
@@ -43,6 +45,8 @@ pub(crate) struct Args {
     fuel: u64,
     #[command(flatten)]
     engine: Engine,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 fn numbers(text: &str, separator: char) -> Option<Vec<u32>> {
@@ -71,7 +75,8 @@ fn parse_subgroup_size(text: &str) -> std::result::Result<u32, &'static str> {
 }
 
 fn load(args: &Args) -> Result<Module> {
-    let mut module = files::load(&args.input)?;
+    let mut module = files::load(&args.input, &args.reading)?;
+    Wanted::new(&args.spec, []).check([&module], Some(&args.input))?;
     // Only the module knows the types that the values are written in.
     let mut options = Options::default();
     options.globals.spec_defaults = args.spec.iter().cloned().collect();

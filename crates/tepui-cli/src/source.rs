@@ -1,18 +1,79 @@
-//! Telling WGSL and GLSL files from others, and compiling them.
+//! Telling GLSL and WGSL files from others, and compiling them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, panic, process, thread};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use tepui::Error;
 use tepui::ir::Module;
-use tepui::source::Language;
+use tepui::source::{Language, Options};
 
-use crate::failure::Failure;
-use crate::files::has_extension;
+use crate::environment::Environment;
+use crate::failure::{Failure, say};
+use crate::printable::printable;
 
-/// The language of the file at `path` that holds `bytes`, if it is source.
-pub(crate) fn language(path: &Path, bytes: &[u8]) -> Result<Option<Language>, Error> {
-    if may_be_source(bytes) { Language::of_path(path) } else { Ok(None) }
+#[derive(clap::Args)]
+pub(crate) struct SourceFlags {
+    /// Define a macro for GLSL
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = "Source")]
+    defines: Vec<String>,
+    /// Look here for a GLSL #include that is not beside the file that asks for it
+    #[arg(short = 'I', value_name = "FOLDER", help_heading = "Source")]
+    include_folders: Vec<PathBuf>,
+    /// Read source as if its name ended so; for standard input, or names of your own
+    #[arg(long, value_name = "ENDING", value_parser = endings(), help_heading = "Source")]
+    language: Option<Language>,
+    /// The glslang to run [default: TEPUI_GLSLANG, or the one on PATH or in VULKAN_SDK]
+    #[arg(long, value_name = "PROGRAM", help_heading = "Source")]
+    glslang: Option<PathBuf>,
+}
+
+fn endings() -> impl TypedValueParser<Value = Language> {
+    PossibleValuesParser::new(Language::endings())
+        .try_map(|ending| Language::of_ending(&ending).ok_or("unknown language"))
+}
+
+impl SourceFlags {
+    /// The language of the file at `path` that holds `bytes`, if it is source.
+    pub(crate) fn language(&self, path: &Path, bytes: &[u8]) -> Result<Option<Language>, Error> {
+        match self.language {
+            _ if !may_be_source(bytes) => Ok(None),
+            Some(language) => Ok(Some(language)),
+            None => Language::of_path(path),
+        }
+    }
+
+    /// Compiles the `bytes` of the file at `path`, and says the warnings.
+    pub(crate) fn compile(
+        &self,
+        path: &Path,
+        bytes: &[u8],
+        language: Language,
+        environment: Option<Environment>,
+    ) -> Result<Module, Error> {
+        let mut options = Options::default();
+        options.defines.clone_from(&self.defines);
+        options.folder = path.parent().map(Path::to_owned).unwrap_or_default();
+        options.include_folders.clone_from(&self.include_folders);
+        options.glslang.clone_from(&self.glslang);
+        if let Some(environment) = environment {
+            environment.apply(&mut options);
+        }
+        if language == Language::Wgsl {
+            str::from_utf8(bytes).map_err(|_| Error::new("the file is not UTF-8 text"))?;
+            exit_if_naga_panics(path);
+        }
+        // GLSL is ASCII but for its comments, which may be in any encoding.
+        let text = String::from_utf8_lossy(bytes);
+        let compiled = tepui::source::compile_with(&text, language, &options).map_err(|error| {
+            let lines: Vec<String> = error.to_string().lines().map(printable).collect();
+            Error::new(lines.join(&format!("\nerror: {}: ", path.display())))
+        })?;
+        for warning in &compiled.warnings {
+            say(format_args!("warning: {}: {}", path.display(), printable(warning)));
+        }
+        Ok(compiled.module)
+    }
 }
 
 /// Some builds call their SPIR-V `blur.frag`, and a checkout may hold a pointer under any name.
@@ -21,18 +82,22 @@ fn may_be_source(bytes: &[u8]) -> bool {
     !OTHERS.iter().any(|start| bytes.starts_with(start))
 }
 
-/// Whether `path` is a name that only source has, or that of a source file which exists.
-pub(crate) fn is_reserved(path: &Path) -> bool {
-    let holds_source = || fs::read(path).is_ok_and(|old| !old.is_empty() && may_be_source(&old));
+/// Whether `path` is a name that only source has, or that of a source file which exists, such as
+/// the `input`.
+pub(crate) fn is_reserved(path: &Path, input: &Path) -> bool {
+    let holds_source =
+        || path.is_file() && fs::read(path).is_ok_and(|old| !old.is_empty() && may_be_source(&old));
+    let is_input =
+        || fs::canonicalize(path).is_ok_and(|it| fs::canonicalize(input).ok() == Some(it));
     match Language::of_path(path) {
-        Ok(None) => false,
+        Ok(None) => is_input() && holds_source(),
         Ok(Some(Language::Wgsl)) => true,
-        _ => has_extension(path, "glsl") || path.is_file() && holds_source(),
+        _ => path.extension().is_some_and(|it| it.eq_ignore_ascii_case("glsl")) || holds_source(),
     }
 }
 
 /// naga panics on some wrong programs. A release build cannot unwind, so the hook ends the command.
-pub(crate) fn compile(path: &Path, text: &str, language: Language) -> Result<Module, Error> {
+fn exit_if_naga_panics(path: &Path) {
     let crash =
         Failure::in_file(path)("naga crashed on this source; check it with another compiler");
     let usual = panic::take_hook();
@@ -43,5 +108,4 @@ pub(crate) fn compile(path: &Path, text: &str, language: Language) -> Result<Mod
         }
         usual(info);
     }));
-    tepui::source::compile(text, language)
 }

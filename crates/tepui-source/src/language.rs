@@ -1,6 +1,5 @@
 //! The source languages, and the file names that go with them.
 
-use std::ffi::OsStr;
 use std::path::Path;
 
 use tepui_ir::Error;
@@ -12,7 +11,7 @@ use tepui_ir::spv::ExecutionModel;
 pub enum Language {
     /// WGSL.
     Wgsl,
-    /// Vulkan's GLSL for a stage. Only vertex, fragment and compute shaders can be compiled.
+    /// GLSL for a stage.
     Glsl(ExecutionModel),
 }
 
@@ -41,19 +40,29 @@ impl Language {
     /// # Errors
     /// If the name ends in `.glsl`, and does not tell the stage.
     pub fn of_path(path: &Path) -> Result<Option<Self>, Error> {
-        let glsl = |ending: &OsStr| {
-            let stage = STAGES.iter().find(|stage| ending.eq_ignore_ascii_case(stage.0));
-            stage.map(|stage| Self::Glsl(stage.1))
-        };
-        let ending = path.extension().unwrap_or_default();
-        if ending.eq_ignore_ascii_case("wgsl") {
-            Ok(Some(Self::Wgsl))
-        } else if ending.eq_ignore_ascii_case("glsl") {
-            let cause = "the name must tell the stage, as .vert.glsl, .frag.glsl or .comp.glsl do";
-            let stage = path.with_extension("").extension().and_then(glsl);
-            stage.map(Some).ok_or_else(|| Error::new(cause))
-        } else {
-            Ok(glsl(ending))
+        let named = |path: &Path| Self::of_ending(path.extension()?.to_str()?);
+        if !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("glsl")) {
+            return Ok(named(path));
         }
+        let cause = "the name must tell the stage, as .vert.glsl, .frag.glsl or .comp.glsl do";
+        let stage = named(&path.with_extension("")).filter(|&language| language != Self::Wgsl);
+        stage.map(Some).ok_or_else(|| Error::new(cause))
     }
+
+    /// The language of files that end in `ending`, such as `wgsl` or `frag`, in any letter case.
+    pub fn of_ending(ending: &str) -> Option<Self> {
+        let stage = STAGES.iter().find(|stage| ending.eq_ignore_ascii_case(stage.0));
+        let glsl = stage.map(|stage| Self::Glsl(stage.1));
+        glsl.or(ending.eq_ignore_ascii_case("wgsl").then_some(Self::Wgsl))
+    }
+
+    /// All that [`Self::of_ending`] knows.
+    pub fn endings() -> impl Iterator<Item = &'static str> {
+        STAGES.iter().map(|stage| stage.0).chain(["wgsl"])
+    }
+}
+
+/// What glslang calls `stage`.
+pub(crate) fn stage_name(stage: ExecutionModel) -> Option<&'static str> {
+    STAGES.iter().find(|known| known.1 == stage).map(|known| known.0)
 }

@@ -1,4 +1,5 @@
-//! Compiles WGSL, and a part of GLSL, to the IR with [naga](https://docs.rs/naga).
+//! Compiles GLSL to the IR with the [glslang](https://github.com/KhronosGroup/glslang) that is
+//! installed, and WGSL with [naga](https://docs.rs/naga).
 //!
 //! ```
 //! use tepui_source::{Language, compile};
@@ -8,46 +9,60 @@
 //! # Ok::<(), tepui_ir::Error>(())
 //! ```
 
-mod depth;
-mod errors;
+mod glsl;
 mod language;
-mod pitfalls;
-mod translate;
+mod options;
+mod wgsl;
 
 use tepui_ir::{Error, Module};
 
 pub use language::Language;
+pub use options::Options;
 
 const MAX_BYTES: usize = 1 << 23;
 
-/// naga recurses on what nests, and on chains of declarations, which only the length of the text
-/// bounds. These are enough for a debug build. Stack that is not used costs no memory.
-const STACK_PER_LEVEL: usize = 64 << 10;
-const STACK_PER_BYTE: usize = 128;
+/// What [`compile_with`] makes of a source.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// The verified module.
+    pub module: Module,
+    /// What the source's author should know, each with its line if it has one.
+    pub warnings: Vec<String>,
+}
 
 /// Compiles `text` to a verified module for Vulkan, with all its entry points.
 ///
-/// Line endings and a byte-order mark make no difference. The work is done on a thread named
-/// `naga`, so it asks nothing of the caller's stack.
+/// # Errors
+/// As [`compile_with`].
+pub fn compile(text: &str, language: Language) -> Result<Module, Error> {
+    compile_with(text, language, &Options::default()).map(|compiled| compiled.module)
+}
+
+/// As [`compile`], with options and warnings.
+///
+/// Line endings and a byte-order mark make no difference. GLSL is compiled in another process, and
+/// WGSL on a thread named `naga`, so neither asks anything of the caller's stack.
 ///
 /// # Errors
-/// The first that naga finds, with its line and column; or if the text is longer than 8 MiB, nests
-/// deeper than 4096 levels, has no entry point, or is GLSL that naga is known to get wrong.
-pub fn compile(text: &str, language: Language) -> Result<Module, Error> {
+/// What glslang or naga finds, with its line; or if the text is longer than 8 MiB, has no entry
+/// point, or is GLSL and glslang is not installed.
+pub fn compile_with(text: &str, language: Language, options: &Options) -> Result<Compiled, Error> {
     if text.len() > MAX_BYTES {
         return Err(Error::new(format!("the source is longer than {} MiB", MAX_BYTES >> 20)));
     }
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     if text.trim().is_empty() {
         return Err(Error::new("the source is empty"));
+    } else if text.contains('\0') {
+        return Err(Error::new("the source has a zero byte, so it is not UTF-8 text"));
+    } else if options.version.is_some_and(|version| !((1, 0)..=(1, 6)).contains(&version)) {
+        return Err(Error::new("the SPIR-V version must be from 1.0 to 1.6"));
     }
-    let stack = depth::LIMIT * STACK_PER_LEVEL + text.len() * STACK_PER_BYTE;
-    let work = move || {
-        depth::check(&text, language)?;
-        translate::to_spirv(&text, language)
-    };
-    let thread = std::thread::Builder::new().name("naga".into()).stack_size(stack).spawn(work);
-    let thread = thread.map_err(|cause| Error::new(format!("cannot start naga: {cause}")))?;
-    let words = thread.join().map_err(|_| Error::new("naga crashed on this source"))??;
-    tepui_spirv::read(&words).map_err(|error| Error::new(format!("in naga's output: {error}")))
+    let mut warnings = Vec::new();
+    let module = match language {
+        Language::Glsl(stage) => glsl::compile(&text, stage, options, &mut warnings),
+        Language::Wgsl => wgsl::compile(&text, options, &mut warnings),
+    }?;
+    Ok(Compiled { module, warnings })
 }

@@ -34,6 +34,9 @@ pub(super) fn run(job: &Job<'_>, extension: Option<&str>) -> Result<()> {
     let outputs: Vec<PathBuf> =
         inputs.iter().map(|input| output_for(args, input, extension)).collect();
     check_clashes(args, &inputs, &outputs, extension.is_some())?;
+    // A file that cannot be read shows when its turn comes.
+    let modules = inputs.iter().filter_map(|input| files::load(input, &args.tuning.reading).ok());
+    args.tuning.spec_ids().check(modules, Some(&args.input))?;
     let mut folders: Vec<&Path> = outputs.iter().filter_map(|output| output.parent()).collect();
     folders.dedup();
     // A folder that cannot be made shows when each of its files is written.

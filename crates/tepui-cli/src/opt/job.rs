@@ -44,8 +44,12 @@ impl Job<'_> {
 
     /// The bytes for `output`.
     fn transform(&self, input: &Path, output: &Path, watch: &mut Watch<'_>) -> Result<Vec<u8>> {
-        let mut module = watch.read(|| files::load(input))?;
         let tuning = &self.args.tuning;
+        let mut module = watch.read(|| files::load(input, &tuning.reading))?;
+        // The files of a folder have been checked together.
+        if input == self.args.input {
+            tuning.spec_ids().check([&module], Some(input))?;
+        }
         tuning
             .check_input(&module)
             .and_then(|()| watch.run(&self.pipeline, &mut module))

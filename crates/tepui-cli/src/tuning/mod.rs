@@ -1,6 +1,5 @@
 //! The flags that choose passes and set their options.
 
-mod environment;
 mod respell;
 mod steps;
 mod table;
@@ -11,7 +10,8 @@ use tepui::opt::{InlineMode, SpecValue, UnrollOptions};
 use tepui::pass::Pipeline;
 use tepui::{Error, Level, Options};
 
-use environment::Environment;
+use crate::reading::Reading;
+use crate::spec_ids::Wanted;
 pub(crate) use respell::respell;
 use steps::{Step, Steps};
 
@@ -73,15 +73,15 @@ pub(crate) struct Tuning {
     #[arg(long, help_heading = "What stays")]
     preserve_spec_constants: bool,
 
-    /// Refuse a module that is too new for this environment, such as vulkan1.1
-    #[arg(long, value_name = "ENV", value_parser = Environment::parse, help_heading = "Limits")]
-    target_env: Option<Environment>,
     /// Do not hold the module to --target-env; the IR's own rules are always checked
     #[arg(long, help_heading = "Limits")]
     skip_validation: bool,
     /// Refuse to write SPIR-V with a higher id bound
     #[arg(long, value_name = "N", help_heading = "Limits")]
     max_id_bound: Option<u32>,
+
+    #[command(flatten)]
+    pub(crate) reading: Reading,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -116,7 +116,13 @@ impl Tuning {
         options.globals.spec_defaults = defaults.cloned().collect();
         options.globals.spec_values = self.spec.iter().cloned().collect();
         options.globals.freeze_spec_constants = self.freeze_spec_const;
+        options.globals.ignore_unknown_spec_ids = true;
         options
+    }
+
+    /// The ids of specialization constants that the inputs, taken together, should have.
+    pub(crate) fn spec_ids(&self) -> Wanted {
+        Wanted::new(&self.spec, self.set_spec_const_default_value.iter().flatten())
     }
 
     /// The options that hold for all steps.
@@ -156,7 +162,7 @@ impl Tuning {
 
     /// Holds a module that was read to `--target-env`.
     pub(crate) fn check_input(&self, module: &Module) -> Result<(), Error> {
-        let environment = self.target_env.filter(|_| !self.skip_validation);
+        let environment = self.reading.target_env.filter(|_| !self.skip_validation);
         environment.map_or(Ok(()), |environment| environment.admit(module))
     }
 

@@ -16,6 +16,7 @@ mod run;
 mod single_files;
 #[cfg(feature = "source")]
 mod source;
+mod spec_ids;
 mod spirv_opt;
 
 use std::fs;

@@ -24,4 +24,6 @@ pub struct GlobalOptions {
     pub spec_defaults: BTreeMap<u32, SpecValue>,
     /// Every specialization constant that is given no value becomes its default.
     pub freeze_spec_constants: bool,
+    /// Values and defaults may name ids that the module lacks, as when they are for many modules.
+    pub ignore_unknown_spec_ids: bool,
 }

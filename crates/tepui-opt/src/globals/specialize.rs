@@ -102,6 +102,9 @@ fn settings(
         })?;
         settings.push(Setting { constant, bits, is_fixed });
     }
+    if options.ignore_unknown_spec_ids {
+        return Ok(settings);
+    }
     ids.sort_unstable();
     ids.dedup();
     let lacks = |id: &&u32| ids.binary_search(id).is_err();

@@ -27,13 +27,13 @@ const ENVIRONMENTS: [(&str, u8); 18] = [
 
 /// Where a module is to run.
 #[derive(Clone, Copy)]
-pub(super) struct Environment {
+pub(crate) struct Environment {
     name: &'static str,
     minor: u8,
 }
 
 impl Environment {
-    pub(super) fn parse(text: &str) -> Result<Self, String> {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
         match ENVIRONMENTS.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(text)) {
             Some((name, minor)) => Ok(Self { name, minor }),
             None if text.starts_with("opencl") => {
@@ -43,8 +43,15 @@ impl Environment {
         }
     }
 
+    /// Makes source be compiled for this environment.
+    #[cfg(feature = "source")]
+    pub(crate) fn apply(self, options: &mut tepui::source::Options) {
+        options.version = Some((1, self.minor));
+        options.opengl = self.name.starts_with("opengl");
+    }
+
     /// No pass raises the version or adds a capability, so the input speaks for the output.
-    pub(super) fn admit(self, module: &Module) -> Result<(), Error> {
+    pub(crate) fn admit(self, module: &Module) -> Result<(), Error> {
         let (Self { name, minor: newest }, (major, minor)) = (self, module.header().version);
         if (major, minor) <= (1, newest) {
             return Ok(());
