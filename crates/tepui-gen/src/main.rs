@@ -123,6 +123,10 @@ fn write_op(out: &mut String, op: &Value, set: &str, prefix: &str, enums: &[&Val
     if set == "ShaderDebugInfo" && !slots.last().is_some_and(|slot| slot.starts_with("Many")) {
         slots.push("Many(Id)".to_owned());
     }
+    // In the IR, the end of a graph lists the graph's instructions, and so holds them together.
+    if name == "GraphEndARM" {
+        slots.push("Many(Id)".to_owned());
+    }
     let (opcode, slots) = (&op["opcode"], slots.join(", "));
     Ok(writeln!(out, "    {prefix}{name} = {set} {opcode}, {result}, [{slots}];")?)
 }

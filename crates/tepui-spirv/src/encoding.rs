@@ -41,6 +41,9 @@ pub(crate) mod opcode {
     pub(crate) const NO_LINE: u16 = 317;
     pub(crate) const EXECUTION_MODE_ID: u16 = 331;
     pub(crate) const DECORATE_ID: u16 = 332;
+    pub(crate) const GRAPH_ENTRY_POINT: u16 = 4182;
+    pub(crate) const GRAPH: u16 = 4183;
+    pub(crate) const GRAPH_END: u16 = 4186;
     pub(crate) const EXT_INST_WITH_FORWARD_REFS: u16 = 4433;
     pub(crate) const MEMBER_DECORATE_ID: u16 = 5127;
     pub(crate) const DECORATE_STRING: u16 = 5632;

@@ -112,6 +112,11 @@ fn check_meaning(module: &Module, global: Global, rules: &mut Rules<'_>) -> Chec
             check_as(globals, def.op, def, rules)
         }
         Op::Undef => check_as(globals, def.op, def, rules),
+        // In a graph, where it may also take a part of a tensor.
+        Op::CompositeExtract if module.header().capabilities.contains(&Capability::GraphARM) => {
+            Ok(())
+        }
+        Op::GraphEndARM => check_graph(globals, def),
         Op::Function => {
             let func = globals.as_func(global.into());
             ensure(func.is_some_and(|func| module.contains(func)), "it names no function")
@@ -122,6 +127,24 @@ fn check_meaning(module: &Module, global: Global, rules: &mut Rules<'_>) -> Chec
             ensure(may_be_global, "the op cannot stand outside a function")
         }
     }
+}
+
+/// The end of a graph lists its instructions.
+fn check_graph(globals: &Globals, end: Def<'_>) -> Check {
+    let mut ops = end
+        .operands
+        .iter()
+        .filter_map(|member| member.as_global())
+        .map(|member| globals.op(member));
+    ensure(ops.next() == Some(Op::GraphARM), "a graph must start with GraphARM")?;
+    let may_be_member = |op: Op| {
+        matches!(op, Op::GraphInputARM | Op::GraphSetOutputARM | Op::ExtInst | Op::CompositeExtract)
+            || globals.info(op).encoding().is_some_and(|(set, _)| set != OpSet::Core)
+    };
+    ensure(
+        ops.all(may_be_member),
+        "a graph holds only inputs, outputs, extracts and extended instructions",
+    )
 }
 
 /// Holds `def` to the type rule of `op`.
@@ -190,8 +213,9 @@ fn check_type(module: &Module, ty: Type, def: Def<'_>, rules: &Rules<'_>) -> Che
         (Op::TypeVector, &[element], &[count]) => {
             ensure(is_scalar(part(element)?), "its components must be scalars")?;
             let may_be_long = || module.header().capabilities.contains(&Capability::LongVectorEXT);
-            let fits = count <= 16 || (count <= LONGEST_VECTOR && may_be_long());
-            ensure(count >= 2 && fits, "it has too few or too many components")
+            let fits =
+                matches!(count, 2..=16) || (matches!(count, 1..=LONGEST_VECTOR) && may_be_long());
+            ensure(fits, "it has too few or too many components")
         }
         (Op::TypeMatrix, &[column], &[count]) => {
             let is_column = match globals.kind(part(column)?) {

@@ -77,6 +77,9 @@ pub enum Profile {
     /// - Unsigned ops give unsigned types, and conversions change the width.
     /// - Constructs nest at most 1023 deep, and a switch has at most 16383 labels.
     Spirv,
+    /// As [`Self::Spirv`], but with the pointers and handles that an HLSL compiler leaves for
+    /// legalization to remove.
+    SpirvBeforeLegalization,
 }
 
 /// Checks modules against a [`Profile`]. As an [`Observer`], it checks after each pass that
@@ -105,7 +108,8 @@ impl Verifier {
         check_rules(module, usize::MAX)?;
         match self.profile {
             Profile::General => Ok(()),
-            Profile::Spirv => spirv::check(module),
+            Profile::Spirv => spirv::check(module, true),
+            Profile::SpirvBeforeLegalization => spirv::check(module, false),
         }
     }
 }

@@ -13,9 +13,10 @@ use crate::{Check, ensure};
 const MAX_NESTING: usize = 1023;
 const MAX_LABELS: usize = 16383;
 
-pub(crate) fn check(module: &Module) -> Result<(), Error> {
+pub(crate) fn check(module: &Module, is_legalized: bool) -> Result<(), Error> {
     let globals = module.globals();
-    let mut target = Target { header: module.header(), globals, storable: Table::new() };
+    let mut target =
+        Target { header: module.header(), globals, is_legalized, storable: Table::new() };
     for global in globals.iter() {
         let located = |cause| global_error(globals, global, cause);
         target.check_def(globals.def(global)).map_err(located)?;
@@ -26,6 +27,7 @@ pub(crate) fn check(module: &Module) -> Result<(), Error> {
 struct Target<'a> {
     header: &'a Header,
     globals: &'a Globals,
+    is_legalized: bool,
     /// The types that a variable has been found able to hold.
     storable: Table<Global, bool>,
 }
@@ -52,7 +54,7 @@ impl Target<'_> {
     fn check_def(&mut self, def: Def<'_>) -> Check {
         ensure(def.op.builtin().is_some(), "SPIR-V has no such op")?;
         match self.globals.pointee(def.ty) {
-            Some(held) if is_variable(def.op) => self.check_storable(held),
+            Some(held) if self.is_legalized && is_variable(def.op) => self.check_storable(held),
             _ => Ok(()),
         }
     }
@@ -68,6 +70,7 @@ impl Target<'_> {
             Op::Select => {
                 self.check_choosable(def.ty)?;
                 let is_lanewise = globals.member(def.ty, 0).is_none()
+                    || !self.is_legalized
                     || matches!(globals.kind(operand(0)), TypeKind::Vector { .. });
                 let rule = "before SPIR-V 1.4, it takes scalars, or vectors and a vector condition";
                 ensure(is_lanewise || self.header.version >= (1, 4), rule)
@@ -106,7 +109,8 @@ impl Target<'_> {
     }
 
     fn check_choosable(&self, ty: Type) -> Check {
-        let is_allowed = self.globals.is_data(ty)
+        let is_allowed = !self.is_legalized
+            || self.globals.is_data(ty)
             || match self.globals.storage_class(ty) {
                 Some(class) => self.may_vary(class),
                 None => self.has(Capability::BindlessTextureNV),

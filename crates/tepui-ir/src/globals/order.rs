@@ -9,6 +9,8 @@ impl Globals {
     ///
     /// Only cycles break that rule. A cycle of types is always cut where a struct or an array
     /// holds a physical pointer to a struct, the one forward reference that SPIR-V allows them.
+    /// In the debug sets that are not non-semantic, a composite comes before its members, which
+    /// name it as their parent.
     pub fn definition_order(&self) -> Vec<Global> {
         let mut order = Vec::with_capacity(self.bound());
         if !self.may_look_ahead && !self.has_decoration_operands {
@@ -51,7 +53,12 @@ impl Globals {
         let def = self.def(global);
         visit(def.ty.global());
         let mut visit_all = |values: &[Value]| values.iter().for_each(|v| visit(v.global()));
-        visit_all(def.operands);
+        let before_members = match def.op {
+            Op::OpenClDebugTypeComposite => 5,
+            Op::LegacyDebugTypeComposite => 4,
+            _ => usize::MAX,
+        };
+        visit_all(def.operands.get(..before_members).unwrap_or(def.operands));
         if self.has_decoration_operands && def.op != Op::Function {
             self.entries(self.annotations(global)).for_each(|entry| visit_all(entry.operands));
         }

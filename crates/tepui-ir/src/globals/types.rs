@@ -107,6 +107,8 @@ impl TypeKind {
             }
             (Op::TypeInt, _, &[bits, ..]) => Self::ForeignNumber { class: Class::Int, bits },
             (Op::TypeFloat, _, &[bits, ..]) => Self::ForeignNumber { class: Class::Float, bits },
+            // Passes take one lane for a scalar, so they must not look into such a vector.
+            (Op::TypeVector, _, [1]) => Self::Opaque,
             (Op::TypeVector, [element], &[count]) => Self::Vector { element: ty(element), count },
             (Op::TypeMatrix, [column], &[count]) => Self::Matrix { column: ty(column), count },
             (Op::TypeArray, &[element, length], _) => Self::Array { element: ty(&element), length },
@@ -253,7 +255,10 @@ impl Globals {
             TypeKind::Struct { .. } => def.operands.iter().all(is_data),
             TypeKind::Opaque => matches!(
                 def.op,
-                Op::TypeVectorIdEXT | Op::TypeTensorLayoutNV | Op::TypeTensorViewNV
+                Op::TypeVector
+                    | Op::TypeVectorIdEXT
+                    | Op::TypeTensorLayoutNV
+                    | Op::TypeTensorViewNV
             ),
             _ => true,
         }

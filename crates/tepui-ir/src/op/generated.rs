@@ -327,7 +327,7 @@ ops! {
     GraphARM = Core 4183, Typed, [];
     GraphInputARM = Core 4184, Typed, [One(Id), Many(Id)];
     GraphSetOutputARM = Core 4185, None, [One(Id), One(Id), Many(Id)];
-    GraphEndARM = Core 4186, None, [];
+    GraphEndARM = Core 4186, None, [Many(Id)];
     TypeGraphARM = Core 4190, Untyped, [One(Word), Many(Id)];
     BitcastExtractEXT = Core 4195, Typed, [One(Id), One(Id)];
     TerminateInvocation = Core 4416, None, [];

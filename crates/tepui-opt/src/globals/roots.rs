@@ -141,7 +141,9 @@ impl<'a> Roots<'a> {
         let name = globals.def(import).literals;
         name.len() > PREFIX.len() / 4
             && spv::unpack_text(name).starts_with(PREFIX)
-            && globals.iter().any(|global| globals.op(global) == Op::DebugCompilationUnit)
+            && globals.iter().any(|global| {
+                matches!(globals.op(global), Op::DebugCompilationUnit | Op::DebugSource)
+            })
     }
 
     /// Whether `input` makes a fragment shader run once for each sample.

@@ -1,17 +1,15 @@
 //! The instructions of a function. `structure` says which block each goes into.
 
 use smallvec::SmallVec;
-use tepui_ir::{
-    AnnotationKind, Annotations, Block, Def, Editor, Error, Flags, Inst, Line, Location, Op, Props,
-    Source, Type, Value,
-};
+use tepui_ir::{Block, Def, Editor, Error, Inst, Line, Location, Op, Props, Slot, Source, Type};
 
-use super::blocks::{self, RawBlock};
+use super::blocks::RawBlock;
 use super::decode::{Decoder, Head};
 use super::ids::{Ids, Meaning};
+use super::locals;
 use super::phis::Phis;
 use super::stream::{Instruction, Stream};
-use super::structure;
+
 use crate::encoding::opcode;
 
 pub(super) struct Body<'r, 'a> {
@@ -26,46 +24,16 @@ pub(super) struct Body<'r, 'a> {
     pub(super) location: Location,
 }
 
-/// Reads the function whose parameters start at `start`.
-pub(super) fn read<'r>(
-    function: Editor<'r>,
-    words: &[u32],
-    start: usize,
-    ids: &'r mut Ids,
-    decoder: &'r mut Decoder,
-) -> Result<(), Error> {
-    let stream = Stream::new(words, start);
-    let blocks = blocks::scan(stream, function.func(), ids)?;
-    let (phis, source, location) = Default::default();
-    let mut body = Body { function, ids, blocks, phis, words, decoder, source, location };
-    body.define_params(stream)?;
-    if body.blocks.is_empty() {
-        body.function.set_import(true);
-        return Ok(());
-    }
-    if let [only] = body.blocks.as_slice()
-        && !structure::is_branch(only.terminator)
-    {
-        let (entry, terminator) = (body.function.entry(), only.terminator);
-        body.fill(0, entry)?;
-        return body.leave_function(terminator, entry).map_err(|error| terminator.locate(error));
-    }
-    blocks::mark_wide_switches(&mut body.blocks, stream, body.ids, body.function.view())?;
-    blocks::order(&mut body.blocks, body.ids)?;
-    structure::build(&mut body)
-}
-
-impl<'a> Body<'_, 'a> {
-    fn define_params(&mut self, mut stream: Stream<'_>) -> Result<(), Error> {
-        let mut index = 0;
-        while let Some(&param) = self.function.params().get(index) {
-            let at = stream.expect()?;
-            if at.opcode == opcode::FUNCTION_PARAMETER {
-                self.define(at.split::<2>()?.0[1], param).map_err(|error| at.locate(error))?;
-                index += 1;
-            }
-        }
-        Ok(())
+impl<'r, 'a> Body<'r, 'a> {
+    pub(super) fn new(
+        function: Editor<'r>,
+        ids: &'r mut Ids,
+        blocks: Vec<RawBlock<'a>>,
+        words: &'a [u32],
+        decoder: &'r mut Decoder,
+    ) -> Self {
+        let (phis, source, location) = Default::default();
+        Self { function, ids, blocks, phis, words, decoder, source, location }
     }
 
     /// Adds the instructions of the SPIR-V block `raw` to `block`, all but its merge instruction
@@ -84,12 +52,13 @@ impl<'a> Body<'_, 'a> {
                 phis.push((at, self.location));
                 continue;
             }
-            if is_marker || self.is_debug_marker(at) {
-                self.marker(at).map_err(|error| at.locate(error))?;
+            if (is_marker || self.is_debug_marker(at))
+                && self.marker(at).map_err(|error| at.locate(error))?
+            {
                 continue;
             }
             if !std::mem::replace(&mut is_past_phis, true) {
-                self.add_phis(&phis, block)?;
+                self.phis.add_all(&mut self.function, self.ids, &phis, block)?;
             }
             if at.offset >= terminator.offset {
                 return Ok(());
@@ -111,7 +80,10 @@ impl<'a> Body<'_, 'a> {
             })
     }
 
-    fn marker(&mut self, at: Instruction<'_>) -> Result<(), Error> {
+    /// Takes a marker into the location in force. Says whether that holds all of it: a location
+    /// cannot name the values of a function, so a marker that does is also an instruction.
+    fn marker(&mut self, at: Instruction<'_>) -> Result<bool, Error> {
+        let mut is_whole = true;
         match at.opcode {
             opcode::NOP => {}
             opcode::NO_LINE => self.source.line = None,
@@ -121,8 +93,13 @@ impl<'a> Body<'_, 'a> {
             }
             _ => {
                 let head = Head::of(at, self.ids, self.function.globals())?;
-                let def = self.decoder.def(head, |id| self.ids.global(id).map(Value::from))?;
-                let is_reset = def.operands.is_empty();
+                let mut def = self.decoder.def(head, |id| self.ids.value(id))?;
+                let globals =
+                    def.operands.iter().take_while(|value| value.as_global().is_some()).count();
+                is_whole = globals == def.operands.len();
+                def.operands = &def.operands[..globals];
+                let needed = head.slots.iter().filter(|slot| matches!(slot, Slot::One(_))).count();
+                let is_reset = needed == 0 || globals < needed;
                 let marker = (!is_reset).then(|| self.function.globals_mut().intern(def));
                 match def.op {
                     Op::DebugLine | Op::DebugNoLine => self.source.debug_line = marker,
@@ -131,7 +108,7 @@ impl<'a> Body<'_, 'a> {
             }
         }
         self.location = self.function.globals_mut().location(self.source);
-        Ok(())
+        Ok(is_whole)
     }
 
     #[inline]
@@ -150,29 +127,7 @@ impl<'a> Body<'_, 'a> {
         }
         let inst = self.function.insert(position, def);
         self.function.set_location(inst, self.location);
-        head.result.map_or(Ok(()), |id| self.define(id, inst))
-    }
-
-    #[inline(always)]
-    pub(super) fn define(&mut self, id: u32, inst: Inst) -> Result<(), Error> {
-        let annotations = self.ids.define(id, Meaning::Local(self.function.func(), inst))?;
-        if annotations != Annotations::NONE {
-            self.annotate(inst, annotations);
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn annotate(&mut self, inst: Inst, mut list: Annotations) {
-        if self.function.globals().is_decorated(list) {
-            let mut flags = Flags::NONE;
-            list = self.function.globals_mut().filtered(list, |annotation| {
-                let AnnotationKind::Decoration(decoration) = annotation.kind else { return true };
-                Flags::from_decoration(decoration).inspect(|&flag| flags = flags | flag).is_none()
-            });
-            self.function.set_flags(inst, flags);
-        }
-        self.function.set_annotations(inst, list);
+        head.result.map_or(Ok(()), |id| locals::define(&mut self.function, self.ids, id, inst))
     }
 
     /// Ends `block` with a terminator that is no branch.

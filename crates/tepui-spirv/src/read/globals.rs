@@ -1,6 +1,6 @@
 //! Types, constants, variables and the other definitions outside functions.
 
-use tepui_ir::{Annotations, Error, Layout, Op, SlotKind};
+use tepui_ir::{Annotations, Error, Global, Layout, Op, SlotKind};
 
 use super::Reader;
 use super::decode::Head;
@@ -9,17 +9,14 @@ use super::stream::Instruction;
 use crate::encoding::{opcode, set_named};
 
 impl<'a> Reader<'a> {
-    pub(super) fn global(&mut self, at: Instruction<'a>) -> Result<(), Error> {
+    pub(super) fn global(&mut self, at: Instruction<'a>) -> Result<Global, Error> {
         let head = Head::of(at, &self.ids, self.module.globals())?;
         if matches!(at.opcode, opcode::EXT_INST | opcode::EXT_INST_WITH_FORWARD_REFS) {
             self.reserve_operands(head, at)?;
         }
         let def = self.decoder.def(head, |id| self.ids.value(id))?;
         let globals = self.module.globals_mut();
-        let Some(id) = head.result else {
-            globals.add(def);
-            return Ok(());
-        };
+        let Some(id) = head.result else { return Ok(globals.add(def)) };
         let entry = self.ids.entry(id)?;
         let is_decorated = entry.awaits_decoration || globals.is_decorated(entry.annotations);
         let global = match entry.meaning {
@@ -39,7 +36,7 @@ impl<'a> Reader<'a> {
         }
         let set = (def.op == Op::ExtInstImport).then(|| set_named(def.literals)).flatten();
         entry.meaning = set.map_or(Meaning::Global(global), |set| Meaning::Set(global, set));
-        Ok(())
+        Ok(global)
     }
 
     /// Lets `id` be referred to before it is defined.

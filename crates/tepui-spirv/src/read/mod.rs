@@ -5,8 +5,11 @@ mod annotations;
 mod blocks;
 mod body;
 mod decode;
+mod function;
 mod globals;
+mod graphs;
 mod ids;
+mod locals;
 mod phis;
 mod stream;
 mod structure;
@@ -120,11 +123,13 @@ impl<'a> Reader<'a> {
             opcode::ENTRY_POINT
             | opcode::EXECUTION_MODE
             | opcode::EXECUTION_MODE_ID
+            | opcode::GRAPH_ENTRY_POINT
             | opcode::EXT_INST
             | opcode::EXT_INST_WITH_FORWARD_REFS => self.late.push(at),
+            opcode::GRAPH => self.pass_over_graph(at, stream)?,
             opcode::TYPE_FORWARD_POINTER => self.reserve(at.split::<1>()?.0[0], at)?,
             _ if annotations::is_annotation(at.opcode) => self.early_annotation(at)?,
-            _ => self.global(at)?,
+            _ => _ = self.global(at)?,
         }
         Ok(())
     }
@@ -164,7 +169,9 @@ impl<'a> Reader<'a> {
         for at in std::mem::take(&mut self.late) {
             match at.opcode {
                 opcode::ENTRY_POINT => self.entry_point(at),
-                opcode::EXT_INST | opcode::EXT_INST_WITH_FORWARD_REFS => self.global(at),
+                opcode::GRAPH => self.graph(at),
+                opcode::GRAPH_ENTRY_POINT => self.graph_entry_point(at),
+                opcode::EXT_INST | opcode::EXT_INST_WITH_FORWARD_REFS => self.global(at).map(drop),
                 _ => self.late_annotation(at),
             }
             .map_err(|error| at.locate(error))?;
@@ -174,15 +181,16 @@ impl<'a> Reader<'a> {
         if let Some((id, at)) = self.reserved.iter().find(is_undefined) {
             return Err(at.error(format!("id {id} is never defined")));
         }
-        let is_library = self.module.header().capabilities.contains(&Capability::Linkage);
-        if !self.has_memory_model || self.module.entry_points().is_empty() && !is_library {
+        let has = |capability| self.module.header().capabilities.contains(&capability);
+        let needs_entry = || !has(Capability::Linkage) && !has(Capability::GraphARM);
+        if !self.has_memory_model || self.module.entry_points().is_empty() && needs_entry() {
             let message = "the module is cut off, or lacks a memory model or an entry point";
             return Err(malformed(message, self.words.len()));
         }
         for &(func, at) in &self.bodies {
             let function = self.module.edit(func);
             self.ids.scope = Some(func);
-            body::read(function, self.words, at.end(), &mut self.ids, &mut self.decoder)
+            function::read(function, self.words, at.end(), &mut self.ids, &mut self.decoder)
                 .map_err(|error| at.locate(error))?;
         }
         tepui_verify::verify_input(&self.module)?;

@@ -2,10 +2,10 @@
 //! other blocks in between. So each is read as a variable that its parents set.
 
 use tepui_dominance::SsaUpdater;
-use tepui_ir::{Block, Error, Inst, Location, Table, Value};
+use tepui_ir::{Block, Editor, Error, Inst, Location, Table, Type, Value};
 
-use super::body::Body;
-use super::ids::Meaning;
+use super::ids::{Ids, Meaning};
+use super::locals;
 use super::stream::Instruction;
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub(super) struct Phis<'a> {
     pub(super) origins: Table<Block, Option<u32>>,
 }
 
-impl Phis<'_> {
+impl<'a> Phis<'a> {
     /// Notes that the SPIR-V block `raw` ends in `block`.
     pub(super) fn end(&mut self, raw: usize, block: Block) {
         if self.ends.len() <= raw {
@@ -26,86 +26,89 @@ impl Phis<'_> {
         }
         (self.ends[raw], self.origins[block]) = (Some(block), Some(raw as u32));
     }
-}
 
-impl<'a> Body<'_, 'a> {
-    pub(super) fn add_phis(
+    pub(super) fn add_all(
         &mut self,
+        function: &mut Editor<'_>,
+        ids: &mut Ids,
         phis: &[(Instruction<'a>, Location)],
         block: Block,
     ) -> Result<(), Error> {
         for &(at, location) in phis.iter().rev() {
-            self.add_phi(at, location, block).map_err(|error| at.locate(error))?;
+            self.add(function, ids, at, location, block).map_err(|error| at.locate(error))?;
         }
         Ok(())
     }
 
-    fn add_phi(
+    fn add(
         &mut self,
+        function: &mut Editor<'_>,
+        ids: &mut Ids,
         at: Instruction<'a>,
         location: Location,
         block: Block,
     ) -> Result<(), Error> {
         let [ty, id] = at.split()?.0;
-        let ty = self.ids.ty(ty, self.function.globals())?;
-        if let Some(previous) = self.phis.origins[block].filter(|_| self.is_shared(block)) {
-            let value = self.incoming(at)?.into_iter().find(|&(raw, _)| raw == previous as usize);
+        let ty = ids.ty(ty, function.globals())?;
+        if let Some(previous) = self.origins[block].filter(|_| self.is_shared(block)) {
+            let value =
+                self.incoming(ids, at)?.into_iter().find(|&(raw, _)| raw == previous as usize);
             let (_, value) = value.ok_or_else(lacks_parent)?;
-            return self.ids.define(id, Meaning::Alias(self.function.func(), value)).map(drop);
+            return ids.define(id, Meaning::Alias(function.func(), value)).map(drop);
         }
-        let phi = self.function.add_open_phi(block, ty);
-        self.function.set_location(phi, location);
-        self.phis.open.push((phi, at));
-        self.define(id, phi)
+        let phi = function.add_open_phi(block, ty);
+        function.set_location(phi, location);
+        self.open.push((phi, at));
+        locals::define(function, ids, id, phi)
     }
 
     /// Whether `block` already holds the SPIR-V block before the one being read.
     fn is_shared(&self, block: Block) -> bool {
-        self.phis.origins[block].is_some_and(|raw| self.phis.ends[raw as usize] == Some(block))
+        self.origins[block].is_some_and(|raw| self.ends[raw as usize] == Some(block))
     }
 
     /// The parents of a phi that have been read, each with its value.
-    fn incoming(&self, phi: Instruction<'_>) -> Result<Vec<(usize, Value)>, Error> {
+    fn incoming(&self, ids: &Ids, phi: Instruction<'_>) -> Result<Vec<(usize, Value)>, Error> {
         let (pairs, []) = phi.split::<2>()?.1.as_chunks::<2>() else { return Err(phi.too_short()) };
         let mut incoming = Vec::with_capacity(pairs.len());
         for &[value, parent] in pairs {
-            let parent = self.ids.label(parent)?;
-            if self.phis.ends.get(parent).is_some_and(Option::is_some) {
-                incoming.push((parent, self.ids.value(value)?));
+            let parent = ids.label(parent)?;
+            if self.ends.get(parent).is_some_and(Option::is_some) {
+                incoming.push((parent, ids.value(value)?));
             }
         }
         Ok(incoming)
     }
 
     /// Gives the phis their operands, once the tree is complete.
-    pub(super) fn close_phis(&mut self) -> Result<(), Error> {
-        let mut given: Vec<Option<(Inst, Value)>> = vec![None; self.phis.ends.len()];
-        for (phi, at) in std::mem::take(&mut self.phis.open) {
-            let incoming = self.incoming(at).map_err(|error| at.locate(error))?;
+    pub(super) fn close(&mut self, function: &mut Editor<'_>, ids: &Ids) -> Result<(), Error> {
+        let mut given: Vec<Option<(Inst, Value)>> = vec![None; self.ends.len()];
+        for (phi, at) in std::mem::take(&mut self.open) {
+            let incoming = self.incoming(ids, at).map_err(|error| at.locate(error))?;
             incoming.iter().for_each(|&(raw, value)| given[raw] = Some((phi, value)));
-            let block = self.function.block_of(phi);
+            let block = function.block_of(phi);
             let mut variable: Option<SsaUpdater> = None;
-            for index in 0..self.function.preds(block).len() {
-                let pred = self.function.preds(block)[index];
-                let value = match self.phis.origins[pred].map(|raw| given[raw as usize]) {
+            for index in 0..function.preds(block).len() {
+                let pred = function.preds(block)[index];
+                let value = match self.origins[pred].map(|raw| given[raw as usize]) {
                     Some(Some((owner, value))) if owner == phi => value,
                     Some(_) => return Err(at.locate(lacks_parent())),
                     None => {
-                        let variable =
-                            variable.get_or_insert_with(|| self.variable(phi, &incoming));
-                        variable.at_end(&mut self.function, pred)
+                        let variable = variable
+                            .get_or_insert_with(|| self.variable(function.ty(phi), &incoming));
+                        variable.at_end(function, pred)
                     }
                 };
-                self.function.set_operand(phi, index, value);
+                function.set_operand(phi, index, value);
             }
         }
         Ok(())
     }
 
-    fn variable(&self, phi: Inst, incoming: &[(usize, Value)]) -> SsaUpdater {
-        let mut variable = SsaUpdater::new(self.function.ty(phi));
+    fn variable(&self, ty: Type, incoming: &[(usize, Value)]) -> SsaUpdater {
+        let mut variable = SsaUpdater::new(ty);
         for &(raw, value) in incoming {
-            self.phis.ends[raw].into_iter().for_each(|block| variable.define(block, value));
+            self.ends[raw].into_iter().for_each(|block| variable.define(block, value));
         }
         variable
     }

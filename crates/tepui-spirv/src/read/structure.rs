@@ -118,7 +118,7 @@ pub(super) fn build(body: &mut Body<'_, '_>) -> Result<(), Error> {
     while let Some(task) = builder.tasks.pop() {
         builder.run(task)?;
     }
-    builder.body.close_phis()?;
+    builder.body.phis.close(&mut builder.body.function, builder.body.ids)?;
     builder.close_guards();
     Ok(())
 }

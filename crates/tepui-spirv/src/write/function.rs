@@ -10,11 +10,14 @@ use tepui_ir::{
 };
 
 use super::plan::{Plan, Shape, loop_headed_by, plan, successor};
-use super::{Ids, Writer, write_def};
+use super::{Ids, Writer, limits, write_def};
 use crate::encoding::opcode;
 
 pub(super) fn write(writer: &mut Writer<'_>, function: View<'_>) -> Result<(), Error> {
+    let located = |error: Error| error.context(format_args!("function `{}`", function.name()));
+    limits::PARAMETERS.check(function.params().len()).map_err(located)?;
     let id = writer.ids.global(function.global());
+    writer.is_written[function.global()] = true;
     let (returns, ty) = (writer.ids.ty(function.returns()), writer.function_type(function));
     writer.code.emit(opcode::FUNCTION, &[returns, id, function.control().0, ty]);
     writer.annotate(id, function.globals().annotations(function.global()), Flags::NONE)?;
@@ -74,7 +77,10 @@ impl BodyWriter<'_, '_, '_> {
         let is_variable =
             |&inst: &Inst| matches!(function.op(inst), Op::Variable | Op::UntypedVariableKHR);
         if block == function.entry() {
-            for variable in function.insts(block).filter(is_variable) {
+            for (count, variable) in (1..).zip(function.insts(block).filter(is_variable)) {
+                limits::LOCAL_VARIABLES
+                    .check(count)
+                    .map_err(|error| function.error(variable, error))?;
                 self.mark_line(variable);
                 self.inst(variable)?;
             }
@@ -86,6 +92,13 @@ impl BodyWriter<'_, '_, '_> {
                 _ if function.exit(block) == Exit::Terminate
                     && inst == function.terminator(block) => {}
                 _ if self.is_left_out(inst, block) => {}
+                // It says all that its location does, and more.
+                Op::DebugLine => {
+                    self.source.debug_line =
+                        function.globals().source(function.location(inst)).debug_line;
+                    self.mark(inst)?;
+                    self.inst(inst)?;
+                }
                 _ => {
                     self.mark(inst)?;
                     self.inst(inst)?;
@@ -148,7 +161,7 @@ impl BodyWriter<'_, '_, '_> {
                 if !self.writer.is_written[global]
                     && self.function.globals().op(global) == Op::Undef =>
             {
-                self.writer.global(global)
+                self.writer.global(global, false)
             }
             _ => Ok(()),
         }
@@ -326,8 +339,8 @@ impl BodyWriter<'_, '_, '_> {
                     self.writer.code.emit(opcode::SELECTION_MERGE, &merge);
                 }
                 if function.kind(construct) == ConstructKind::Switch {
-                    self.switch(construct, words[0], &words[1..]);
-                    return Ok(());
+                    let written = self.switch(construct, words[0], &words[1..]);
+                    return written.map_err(|error| function.error(terminator, error));
                 }
                 opcode::BRANCH_CONDITIONAL
             }
@@ -345,8 +358,15 @@ impl BodyWriter<'_, '_, '_> {
         loop_headed_by(function, if is_joined { function.preds(block)[0] } else { block })
     }
 
-    fn switch(&mut self, construct: Construct, selector: u32, targets: &[u32]) {
+    fn switch(
+        &mut self,
+        construct: Construct,
+        selector: u32,
+        targets: &[u32],
+    ) -> Result<(), Error> {
         let function = self.function;
+        let cases = function.regions(construct).iter();
+        limits::CASES.check(cases.map(|&case| function.labels(case).values.len()).sum())?;
         let scalar = function.globals().shape(function.ty(function.condition(construct)));
         let scalar = scalar.map_or(Scalar::U32, |(scalar, _)| scalar);
         let mut words = vec![selector, 0];
@@ -365,5 +385,6 @@ impl BodyWriter<'_, '_, '_> {
             }
         }
         self.writer.code.emit(opcode::SWITCH, &words);
+        Ok(())
     }
 }

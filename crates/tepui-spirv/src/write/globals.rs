@@ -1,14 +1,25 @@
 //! Types, constants, variables and the other definitions outside functions.
 
+use tepui_ir::spv::StorageClass;
 use tepui_ir::{Def, Error, Flags, Global, Op, OpSet, Props, ResultKind, Table, Type, Value, View};
 
-use super::{Ids, Writer, write_def};
+use super::late::{Late, members};
+use super::{Ids, Writer, limits, write_def};
 use crate::encoding::opcode;
 
+/// What a type is made of, as far as that bears on writing it.
+#[derive(Clone, Copy, Default)]
+struct Holds {
+    /// Whether it has numbers of fewer than 32 bits.
+    narrow_numbers: bool,
+    /// How many structs nest directly in each other, this one included.
+    structs: u16,
+}
+
 impl Writer<'_> {
-    /// Returns those that have to wait until the functions are written.
-    pub(super) fn globals(&mut self) -> Result<Vec<Global>, Error> {
-        let (mut late, mut is_late) = (Vec::new(), Table::new());
+    /// Writes those that `late` does not take.
+    pub(super) fn globals(&mut self, late: &mut Late) -> Result<(), Error> {
+        let (mut variables, mut types) = (0, Table::with_len(self.module.globals().bound()));
         let globals = self.module.globals();
         let order = globals.definition_order();
         for &global in order.iter().filter(|&&global| globals.op(global) == Op::ExtInstImport) {
@@ -21,27 +32,75 @@ impl Writer<'_> {
                 globals.is_interned(global) && globals.info(def.op).props().contains(Props::DEBUG);
             // Removing code can leave such a value behind, which SPIR-V does not allow.
             let is_leftover = def.op == Op::Undef && !globals.is_data(def.ty);
-            // A record of an unknown set may name a function, but not ahead of its definition.
-            let waits = |&value: &Value| {
-                globals.as_func(value).is_some() || value.as_global().is_some_and(|g| is_late[g])
-            };
-            if def.op == Op::ExtInst && def.operands.iter().any(waits) {
-                is_late[global] = true;
-                late.push(global);
-            } else if def.op != Op::Function && !is_marker && !is_leftover {
-                self.global(global).map_err(|error| error.context(format_args!("{:?}", def.op)))?;
+            if late.takes(globals, global) || def.op == Op::Function || is_marker || is_leftover {
+                continue;
             }
+            variables += usize::from(matches!(def.op, Op::Variable | Op::UntypedVariableKHR));
+            self.note_type(global, def, &mut types)
+                .and_then(|()| self.global(global, false))
+                .map_err(|error| error.context(format_args!("{:?}", def.op)))?;
         }
-        Ok(late)
+        late.sort(globals);
+        limits::GLOBAL_VARIABLES.check(variables)
     }
 
-    pub(super) fn global(&mut self, global: Global) -> Result<(), Error> {
+    /// Works out what `global` holds if it is a type, which is about to be written.
+    #[inline]
+    fn note_type(
+        &mut self,
+        global: Global,
+        def: Def<'_>,
+        types: &mut Table<Global, Holds>,
+    ) -> Result<(), Error> {
+        let parts = def.operands.iter().filter_map(|part| part.as_global()).map(|part| types[part]);
+        let mut holds = match def.op {
+            Op::TypeInt | Op::TypeFloat => {
+                Holds { narrow_numbers: def.literals[0] < 32, structs: 0 }
+            }
+            Op::TypeVector
+            | Op::TypeMatrix
+            | Op::TypeArray
+            | Op::TypeRuntimeArray
+            | Op::TypeStruct
+            | Op::TypePointer
+            | Op::TypeVectorIdEXT
+            | Op::TypeCooperativeMatrixKHR => parts.fold(Holds::default(), |all, part| Holds {
+                narrow_numbers: all.narrow_numbers | part.narrow_numbers,
+                structs: all.structs.max(part.structs),
+            }),
+            _ => return Ok(()),
+        };
+        holds.structs = if def.op == Op::TypeStruct { holds.structs + 1 } else { 0 };
+        // To spirv-val, whatever holds an address also holds the 8- and 16-bit numbers behind it, and
+        // needs their capabilities, unless the pointer type was declared ahead.
+        let is_struct = |part: &Value| part.as_global().is_some_and(|part| types[part].structs > 0);
+        if holds.narrow_numbers
+            && def.op == Op::TypePointer
+            && def.literals == [StorageClass::PhysicalStorageBuffer.0]
+            && def.operands.iter().all(is_struct)
+        {
+            self.declare_pointer(global.into());
+            holds.narrow_numbers = false;
+        }
+        types[global] = holds;
+        limits::STRUCT_DEPTH.check(holds.structs.into())
+    }
+
+    /// Writes `global` after a function, or the whole graph that it ends.
+    pub(super) fn late_global(&mut self, global: Global) -> Result<(), Error> {
+        let globals = self.module.globals();
+        if globals.op(global) != Op::GraphEndARM {
+            return self.global(global, true);
+        }
+        members(globals, global).try_for_each(|member| self.global(member, true))?;
+        self.code.emit(opcode::GRAPH_END, &[]);
+        Ok(())
+    }
+
+    pub(super) fn global(&mut self, global: Global, is_late: bool) -> Result<(), Error> {
         let globals = self.module.globals();
         let (def, info) = (globals.def(global), globals.info(globals.op(global)));
-        let is_ahead = |value: &Value| {
-            value.as_global().is_some_and(|g| !self.is_written[g])
-                && globals.as_func(*value).is_none()
-        };
+        let is_ahead = |value: &Value| value.as_global().is_some_and(|g| !self.is_written[g]);
         let looks_ahead = def.operands.iter().any(is_ahead);
         if looks_ahead && info.props().contains(Props::TYPE) {
             def.operands.iter().for_each(|&member| self.declare_pointer(member));
@@ -54,22 +113,14 @@ impl Writer<'_> {
                 &mut self.sources
             }
             Op::ModuleProcessed => &mut self.processes,
-            Op::ExtInst if !self.code.words.is_empty() => &mut self.code,
+            _ if is_late => &mut self.code,
             _ => &mut self.types,
         };
         let start = section.words.len();
         write_def((section, &mut self.ids), self.module, def, id, Ids::operand)?;
         let is_non_semantic =
             matches!(info.encoding(), Some((OpSet::ShaderDebugInfo, _))) || def.op == Op::ExtInst;
-        if looks_ahead
-            && is_non_semantic
-            && self
-                .module
-                .header()
-                .extensions
-                .iter()
-                .any(|name| name == "SPV_KHR_relaxed_extended_instruction")
-        {
+        if looks_ahead && is_non_semantic && self.may_look_ahead {
             section.words[start] +=
                 u32::from(opcode::EXT_INST_WITH_FORWARD_REFS - opcode::EXT_INST);
         }

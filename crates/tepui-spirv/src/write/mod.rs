@@ -4,11 +4,13 @@
 mod annotations;
 mod function;
 mod globals;
+mod late;
+mod limits;
 mod plan;
 
 use tepui_ir::{
     Annotation, Def, Error, Field, Global, Module, OpSet, ResultKind, Slot, SlotKind, Table, Type,
-    Value, spv,
+    Value, View, spv,
 };
 
 use crate::encoding::{HEADER_WORDS, MAGIC, name_of_set, opcode, set_named};
@@ -20,16 +22,24 @@ use crate::encoding::{HEADER_WORDS, MAGIC, name_of_set, opcode, set_named};
 ///
 /// # Errors
 /// If the module holds what SPIR-V cannot express, such as a declared op, or is beyond SPIR-V's
-/// limits on nesting and on the length of an instruction.
+/// universal limits: on the id bound, nesting, the length of an instruction, and so on.
 pub fn write(module: &Module) -> Result<Vec<u32>, Error> {
     let mut writer = Writer::new(module);
-    let late = writer.globals()?;
-    let imports = module.funcs().filter(|&func| module.view(func).is_import());
-    for func in imports.chain(module.funcs().filter(|&func| !module.view(func).is_import())) {
-        function::write(&mut writer, module.view(func))?;
+    let is_import = |function: &View<'_>| function.is_import();
+    let all = || module.funcs().map(|func| module.view(func));
+    let functions = || all().filter(is_import).chain(all().filter(|function| !is_import(function)));
+    let mut late = late::Late::new(module, functions());
+    writer.globals(&mut late)?;
+    for function in functions() {
+        function::write(&mut writer, function)?;
+        late.after(function).try_for_each(|global| writer.late_global(global))?;
     }
-    late.into_iter().try_for_each(|global| writer.global(global))?;
+    late.rest().try_for_each(|global| writer.late_global(global))?;
     writer.finish()
+}
+
+fn may_look_ahead(module: &Module) -> bool {
+    module.header().extensions.iter().any(|name| name == "SPV_KHR_relaxed_extended_instruction")
 }
 
 /// Instructions of one kind.
@@ -83,8 +93,8 @@ impl Section {
 struct Ids {
     next: u32,
     globals: Table<Global, u32>,
-    /// The imports of the sets that the op table knows, and whether the module has each as a global.
-    sets: Vec<(OpSet, u32, bool)>,
+    /// The imports of the sets that the op table knows, each with its global if it has one.
+    sets: Vec<(OpSet, u32, Option<Global>)>,
 }
 
 impl Ids {
@@ -117,7 +127,7 @@ impl Ids {
         let known = self.sets.iter().find(|entry| entry.0 == set).map(|entry| entry.1);
         known.unwrap_or_else(|| {
             let id = self.fresh();
-            self.sets.push((set, id, false));
+            self.sets.push((set, id, None));
             id
         })
     }
@@ -128,6 +138,8 @@ struct Writer<'m> {
     ids: Ids,
     /// The globals that the types section has defined or declared so far.
     is_written: Table<Global, bool>,
+    /// Whether non-semantic records may refer ahead.
+    may_look_ahead: bool,
     /// The function types that the module has no global for, as their words after the result.
     function_types: rustc_hash::FxHashMap<Vec<u32>, u32>,
     /// The annotations that are being written, oldest last.
@@ -151,6 +163,7 @@ impl<'m> Writer<'m> {
             module,
             ids: Ids { next: 1, globals: Table::with_len(globals), sets: Vec::new() },
             is_written: Table::with_len(globals),
+            may_look_ahead: may_look_ahead(module),
             function_types: Default::default(),
             entries: Vec::with_capacity(32),
             imports: Section::with_capacity(16),
@@ -165,10 +178,16 @@ impl<'m> Writer<'m> {
         }
     }
 
+    /// A later version of a set has all that an earlier one has, so the latest serves for all.
     fn note_import(&mut self, global: Global) {
-        if let Some(set) = set_named(self.module.globals().def(global).literals) {
-            let id = self.ids.global(global);
-            self.ids.sets.push((set, id, true));
+        let name = |global: Global| self.module.globals().def(global).literals;
+        let Some(set) = set_named(name(global)) else { return };
+        let import = (set, self.ids.global(global), Some(global));
+        let is_older = |other| spv::text_bytes(name(other)).lt(spv::text_bytes(name(global)));
+        match self.ids.sets.iter_mut().find(|known| known.0 == set) {
+            Some(known) if known.2.is_some_and(is_older) => *known = import,
+            Some(_) => {}
+            None => self.ids.sets.push(import),
         }
     }
 
@@ -183,7 +202,7 @@ impl<'m> Writer<'m> {
             entries.words.extend(entry.interface.iter().map(|&variable| self.ids.global(variable)));
             entries.end(start);
         }
-        for &(set, id, _) in self.ids.sets.iter().filter(|&&(.., is_global)| !is_global) {
+        for &(set, id, _) in self.ids.sets.iter().filter(|(.., global)| global.is_none()) {
             self.imports
                 .emit(opcode::EXT_INST_IMPORT, &[vec![id], text(name_of_set(set))].concat());
         }
@@ -205,6 +224,7 @@ impl<'m> Writer<'m> {
             [imports, models, &entries, modes, sources, names, processes, decorations, types, code];
         let length: usize = sections.iter().map(|section| section.words.len()).sum();
         let mut out = Section::with_capacity(HEADER_WORDS + 32 + length);
+        limits::ID_BOUND.check(self.ids.next as usize)?;
         let version = u32::from_be_bytes([0, header.version.0, header.version.1, 0]);
         out.words.extend([MAGIC, version, header.generator, self.ids.next, 0]);
         header
@@ -229,6 +249,7 @@ fn write_def(
     result: u32,
     mut operand: impl FnMut(&mut Ids, Value) -> u32,
 ) -> Result<(), Error> {
+    limits::check_def(def)?;
     let info = module.globals().info(def.op);
     let (set, code) = info.encoding().ok_or_else(|| Error::new("SPIR-V has no such op"))?;
     let start = section.begin(if set == OpSet::Core { code } else { opcode::EXT_INST });

@@ -188,3 +188,37 @@ fn a_record_that_names_a_function_comes_after_it() {
     let assembly = round_trip(&assemble(text, 6));
     assert_eq!(assembly.split("OpFunctionEnd").nth(1).unwrap().matches("OpExtInst").count(), 2);
 }
+
+#[test]
+fn an_address_of_narrow_numbers_needs_no_capability_where_it_is_kept() {
+    for (extension, number) in
+        [("EXT_shader_8bit_storage", "uint8_t"), ("EXT_shader_16bit_storage", "float16_t")]
+    {
+        let source = format!(
+            "layout(buffer_reference, std430) buffer Packed {{ {number} items[]; }};
+            layout(push_constant) uniform Push {{ Packed tables[2]; }};
+            layout(binding = 0) buffer Out {{ float sum; }};
+            void main() {{ Packed table = tables[1]; sum = float({}(table.items[3])); }}",
+            if number == "uint8_t" { "uint" } else { "float" }
+        );
+        let flags = ["--target-env", "vulkan1.2"];
+        let header = format!(
+            "#version 460\n#extension GL_EXT_buffer_reference : require\n#extension GL_{extension} : require\n"
+        );
+        let assembly = round_trip(&compile("a.comp", &(header + &source), &flags));
+        assert_eq!(assembly.matches("OpTypeForwardPointer").count(), 1, "{assembly}");
+    }
+}
+
+#[test]
+fn a_long_vector_may_have_one_component() {
+    let source = "layout(binding = 0) buffer Data { int number; };
+        void main() {
+            vector<int, 1> lone = vector<int, 1>(number) + vector<int, 1>(2);
+            lone[0] += 1;
+            number = (lone * lone)[0];
+        }";
+    let source = format!("#version 460\n#extension GL_EXT_long_vector : require\n{source}");
+    let assembly = round_trip(&compile("a.comp", &source, &["--target-env", "vulkan1.3"]));
+    assert!(assembly.contains("OpTypeVector %int 1\n"), "{assembly}");
+}

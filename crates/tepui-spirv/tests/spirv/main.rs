@@ -3,7 +3,10 @@
 mod compact;
 mod errors;
 mod features;
+mod graphs;
+mod limits;
 mod random_graphs;
+mod records;
 
 use tepui_ir::text;
 use tepui_testing::{disassemble, validate};

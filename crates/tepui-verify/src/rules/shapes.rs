@@ -18,7 +18,7 @@ pub(super) struct Shape {
 pub(super) enum Lanes {
     Scalar,
     Vector(u32),
-    /// A vector whose length is an operand of its type, and may be left to specialization.
+    /// A vector of one component, or whose length is an operand and may be left to specialization.
     Sized(Option<u32>),
     Cooperative,
 }
@@ -67,8 +67,13 @@ impl Rules<'_> {
     #[cold]
     fn sized_vector(&self, ty: Type) -> Option<(Type, Lanes)> {
         let def = self.globals.def(ty.global());
-        let (Op::TypeVectorIdEXT, &[element, count]) = (def.op, def.operands) else { return None };
-        let count = self.globals.bits(count).and_then(|count| count.try_into().ok());
+        let (element, count) = match (def.op, def.operands, def.literals) {
+            (Op::TypeVectorIdEXT, &[element, count], _) => {
+                (element, self.globals.bits(count).and_then(|count| count.try_into().ok()))
+            }
+            (Op::TypeVector, &[element], &[count]) => (element, Some(count)),
+            _ => return None,
+        };
         Some((self.globals.as_type(element)?, Lanes::Sized(count)))
     }
 
@@ -96,7 +101,10 @@ impl Rules<'_> {
     pub(super) fn member(&self, ty: Type, index: u32) -> Option<Type> {
         self.globals.member(ty, index).or_else(|| {
             let def = self.globals.def(ty.global());
-            let holds = matches!(def.op, Op::TypeVectorIdEXT | Op::TypeNodePayloadArrayAMDX);
+            let holds = matches!(
+                def.op,
+                Op::TypeVector | Op::TypeVectorIdEXT | Op::TypeNodePayloadArrayAMDX
+            );
             holds.then(|| self.globals.as_type(def.operands[0]))?
         })
     }

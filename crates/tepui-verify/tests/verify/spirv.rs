@@ -84,3 +84,14 @@ fn nesting_and_labels_are_limited() {
     assert_says(verdict(1024, 1), "(loop): SPIR-V nests constructs at most 1023 deep");
     assert_says(verdict(0, 16384), "(switch): a SPIR-V switch has at most 16383 labels");
 }
+
+#[test]
+fn before_legalization_pointers_are_free_but_numbers_are_not() {
+    let verdict = |body: &str| {
+        let source = format!("fn @f(%c: bool, %l: ptr<Function, u32>) {{\n{body}\n}}");
+        judge(Profile::SpirvBeforeLegalization, &source)
+    };
+    assert_eq!(verdict("%p: ptr<Function, u32> = Select %c, %l, %l"), Ok(()));
+    assert_says(verdict("%p: u32 = UConvert 1u32 // here"), "it must change the width");
+    assert_says(verdict("%p: f32 = FConvert 1.0f32 // here"), "it must change the width");
+}

@@ -1,6 +1,5 @@
 //! Runs every `.tir` file under `passes`. `TEPUI_BLESS=1` writes each result into its file.
 
-#[expect(dead_code, reason = "`main.rs` uses the rest")]
 mod acme;
 
 use std::process::ExitCode;

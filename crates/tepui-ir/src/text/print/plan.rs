@@ -63,6 +63,7 @@ impl Plan {
                     && parts.iter().all(is_small)
             }
             _ if def.ty != Type::VOID => false,
+            (Op::TypeVector, _, [1]) => false,
             (Op::TypeVoid | Op::TypeBool, [], [])
             | (Op::TypeInt, [], [1..=64, 0 | 1])
             | (Op::TypeFloat, [], [16 | 32 | 64])
