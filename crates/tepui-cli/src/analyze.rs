@@ -13,8 +13,8 @@ use tepui::pass::Analyses;
 use tepui::{Error, Options};
 
 use crate::failure::{Failure, Result};
-use crate::files;
 use crate::reading::Reading;
+use crate::{files, saving};
 use values::FunctionReport;
 
 #[derive(clap::Args)]
@@ -47,14 +47,14 @@ pub(crate) fn run(args: &Args) -> Result<()> {
             "loops": reports.iter().map(Report::json).collect::<Vec<_>>(),
             "functions": functions.iter().map(FunctionReport::json).collect::<Vec<_>>(),
         });
-        return files::print(&format!("{all:#}\n"));
+        return saving::print(&format!("{all:#}\n"));
     }
     let mut text: String = match reports.is_empty() {
         true => "no loops\n".to_owned(),
         false => reports.iter().map(Report::to_string).collect(),
     };
     text.extend(functions.iter().map(FunctionReport::to_string));
-    files::print(&text)
+    saving::print(&text)
 }
 
 /// Turns the variables that front ends keep counters in into values. The loops stay as they are.

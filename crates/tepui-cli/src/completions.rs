@@ -3,7 +3,7 @@
 use clap::CommandFactory;
 
 use crate::failure::Result;
-use crate::{Cli, files};
+use crate::{Cli, saving};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -15,5 +15,5 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     // The generator panics if a write fails, so it gets memory to write to.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "tepui", &mut script);
-    files::print(&String::from_utf8_lossy(&script))
+    saving::print(&String::from_utf8_lossy(&script))
 }

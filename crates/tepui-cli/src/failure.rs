@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io::Write;
 use std::path::Path;
 
+use crate::printable::printable;
+
 pub(crate) type Result<T> = std::result::Result<T, Failure>;
 
 /// A message that ends in exit status 1.
@@ -12,10 +14,10 @@ pub(crate) struct Failure(String);
 
 impl Failure {
     pub(crate) fn new(message: impl Display) -> Self {
-        Self(message.to_string())
+        Self(printable(&message.to_string()))
     }
 
-    /// For `map_err`: puts the name of a file before a cause.
+    /// For `map_err`: puts the name of a file before a cause, which may have several lines.
     pub(crate) fn in_file<E: Display>(path: &Path) -> impl Fn(E) -> Self {
         move |cause| Self(format!("{}: {cause}", path.display()))
     }
@@ -32,7 +34,8 @@ impl Display for Failure {
 }
 
 /// Writes a line to standard error, in one piece, since a build runs many of us at once. If even
-/// that fails, nobody is left to tell.
-pub(crate) fn say(line: impl Display) {
-    _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
+/// that fails, nobody is left to tell. No name from a shader or a folder can steer the terminal.
+pub(crate) fn say(text: impl Display) {
+    let lines: String = text.to_string().split('\n').map(|line| printable(line) + "\n").collect();
+    _ = std::io::stderr().write_all(lines.as_bytes());
 }

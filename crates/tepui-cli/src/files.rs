@@ -1,7 +1,7 @@
-//! Loading and saving modules. The name `-` is standard input or output.
+//! Loading and encoding modules. The name `-` is standard input or output.
 
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
 use tepui::ir::{Module, text};
@@ -12,6 +12,8 @@ use crate::failure::{Failure, Result};
 use crate::reading::Reading;
 
 const MAX_SHADER_BYTES: u64 = 256 << 20;
+/// Most shaders are smaller.
+const USUAL_BYTES: usize = 32 << 10;
 
 pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
@@ -30,21 +32,25 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
 fn read_up_to(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let too_large =
         || io::Error::other(format!("the file is larger than the limit of {} MiB", limit >> 20));
-    let (source, expected): (Box<dyn Read>, u64) = if is_standard(path) {
-        (Box::new(io::stdin()), 0)
+    let mut bytes = Vec::with_capacity(USUAL_BYTES);
+    let source: Box<dyn Read> = if is_standard(path) {
+        Box::new(io::stdin())
     } else {
         let file = fs::File::open(path)?;
+        // Asking for the length is a system call, which most shaders can do without.
+        if (&file).take(USUAL_BYTES as u64).read_to_end(&mut bytes)? < USUAL_BYTES {
+            return Ok(bytes);
+        }
         let length = file.metadata()?.len();
-        (Box::new(file), length)
+        if length > limit {
+            return Err(too_large());
+        }
+        bytes.try_reserve_exact((length as usize).saturating_sub(USUAL_BYTES) + 1)?;
+        Box::new(file)
     };
-    if expected > limit {
-        return Err(too_large());
-    }
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(expected as usize + 1)?;
     // A pipe or a device does not say how much is to come.
-    let length = source.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
-    if length as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+    source.take(limit.saturating_add(1) - bytes.len() as u64).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }
 
 /// Reads and verifies a module: as text, as source or as SPIR-V by its name.
@@ -64,6 +70,16 @@ fn decode(path: &Path, bytes: &[u8], reading: &Reading) -> std::result::Result<M
         return reading.source.compile(path, bytes, language, reading.target_env);
     }
     spirv::read(&spirv::words_from_bytes(bytes)?)
+}
+
+/// Checks the module at `path` against the IR's rules, and against SPIR-V's unless it is text.
+pub(crate) fn verify(path: &Path, reading: &Reading) -> Result<()> {
+    let profile = if has_extension(path, "tir") {
+        Profile::General
+    } else {
+        Profile::SpirvBeforeLegalization
+    };
+    Verifier::new(profile).verify(&load(path, reading)?).map_err(Failure::in_file(path))
 }
 
 fn parse(source: &str) -> std::result::Result<Module, Error> {
@@ -91,42 +107,4 @@ pub(crate) fn encode(
         Verifier::new(Profile::Spirv).verify(module)?;
     }
     Ok(spirv::bytes_from_words(&spirv::write(module)?))
-}
-
-/// Writes a file whole or not at all: whatever fails, what was there before is not lost.
-pub(crate) fn save(path: &Path, bytes: &[u8]) -> Result<()> {
-    match is_standard(path) {
-        true => to_stdout(bytes),
-        false => replace(path, bytes)
-            .map_err(|cause| Failure::in_file(path)(format!("cannot write: {cause}"))),
-    }
-}
-
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let old = fs::symlink_metadata(path).ok();
-    match &old {
-        Some(old) if old.is_symlink() && path.is_file() => {
-            return replace(&fs::canonicalize(path)?, bytes);
-        }
-        // A device or a pipe cannot be swapped for a new file.
-        Some(old) if !old.is_file() => return fs::write(path, bytes),
-        _ => {}
-    }
-    let create = |path: &Path| fs::File::create_new(path);
-    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create)?;
-    file.write_all(bytes)?;
-    if let Some(old) = old {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.persist(path).map(drop).map_err(|error| error.error)
-}
-
-pub(crate) fn print(text: &str) -> Result<()> {
-    to_stdout(text.as_bytes())
-}
-
-fn to_stdout(bytes: &[u8]) -> Result<()> {
-    let mut out = io::stdout().lock();
-    let written = out.write_all(bytes).and_then(|()| out.flush());
-    written.map_err(|cause| Failure::new(format_args!("cannot write to standard output: {cause}")))
 }

@@ -12,7 +12,7 @@ use tepui::ir::{Block, ConstructKind, Exit, Func, Handle, Module, Table, View};
 use crate::failure::{Failure, Result};
 use crate::printable::{counted, shortened};
 use crate::reading::Reading;
-use crate::{files, outputs};
+use crate::{files, outputs, saving};
 
 /// Graphviz refuses very long strings and very large nodes, and nobody could read them.
 const WIDEST_LINE: usize = 100;
@@ -64,7 +64,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         Kind::Calls => dot.calls(&module, funcs),
         kind => dot.functions(&module, &funcs, kind),
     }
-    files::save(&args.output, (dot.0 + "}\n").as_bytes())
+    saving::save(&args.output, (dot.0 + "}\n").as_bytes())
 }
 
 /// The functions and entry points called `wanted`. glslang puts parameters after a name, as in

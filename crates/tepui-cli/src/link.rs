@@ -7,8 +7,9 @@ use tepui::ir::spv::ExecutionModel;
 use tepui::link::{self, JoinOptions, Unit};
 
 use crate::failure::{Failure, Result, say};
+use crate::printable::printable;
 use crate::tuning::Tuning;
-use crate::{files, outputs};
+use crate::{files, outputs, saving};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -48,7 +49,7 @@ fn join(args: &Args, units: &[Unit], output: &Path) -> Result<()> {
     let pipeline = args.tuning.pipeline().map_err(Failure::new)?;
     let outcome = pipeline.run(&mut module).map_err(Failure::new)?;
     warn(&outcome.warnings);
-    files::save(output, &encode(args, &module, output)?)
+    saving::save(output, &encode(args, &module, output)?)
 }
 
 fn stages(args: &Args, units: Vec<Unit>) -> Result<()> {
@@ -71,7 +72,7 @@ fn stages(args: &Args, units: Vec<Unit>) -> Result<()> {
     if let Some(folder) = folder {
         std::fs::create_dir_all(folder).map_err(Failure::in_file(folder))?;
     }
-    results.iter().try_for_each(|(_, output, bytes)| files::save(output, bytes))
+    results.iter().try_for_each(|(_, output, bytes)| saving::save(output, bytes))
 }
 
 /// How many stages may come after the first one of `module`.
@@ -130,5 +131,5 @@ fn encode(args: &Args, module: &Module, output: &Path) -> Result<Vec<u8>> {
 }
 
 fn warn(warnings: &[String]) {
-    warnings.iter().for_each(|text| say(format_args!("warning: {text}")));
+    warnings.iter().for_each(|text| say(format_args!("warning: {}", printable(text))));
 }

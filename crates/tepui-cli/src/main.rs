@@ -14,6 +14,7 @@ mod outputs;
 mod printable;
 mod reading;
 mod run;
+mod saving;
 #[cfg(feature = "source")]
 mod source;
 mod spec_ids;
@@ -25,7 +26,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use failure::{Failure, Result};
+use failure::Result;
 use reading::Reading;
 
 /// Allocation takes a tenth of the time with the system's allocator.
@@ -44,7 +45,9 @@ struct Cli {
     command: Command,
 }
 
+// Declaring the flags of all commands would take longer than a small shader does.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Optimize a shader, or every .spv file under a folder
     Opt(Box<opt::Args>),
@@ -97,15 +100,13 @@ fn run(command: Command) -> Result<()> {
         Command::Lower(args) => lower::run(&args),
         Command::Link(args) => link::run(&args),
         Command::Print { input, reading } => {
-            files::print(&tepui::ir::text::print(&files::load(&input, &reading)?))
+            saving::print(&tepui::ir::text::print(&files::load(&input, &reading)?))
         }
-        Command::Verify { input, reading } => {
-            tepui::verify::verify(&files::load(&input, &reading)?).map_err(Failure::in_file(&input))
-        }
+        Command::Verify { input, reading } => files::verify(&input, &reading),
         Command::Analyze(args) => analyze::run(&args),
         Command::Graph(args) => graph::run(&args),
         Command::Run(args) => run::run(&args),
-        Command::Passes => files::print(&list_passes()),
+        Command::Passes => saving::print(&list_passes()),
         Command::Completions(args) => completions::run(&args),
     }
 }

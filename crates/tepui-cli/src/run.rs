@@ -12,7 +12,7 @@ use crate::engine::Engine;
 use crate::failure::{Failure, Result};
 use crate::reading::Reading;
 use crate::spec_ids::Wanted;
-use crate::{files, tuning};
+use crate::{files, saving, tuning};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -99,7 +99,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         let hint = if fault.kind() == FaultKind::OutOfFuel { "; --fuel allows more" } else { "" };
         Failure::in_file(&args.input)(format!("{fault}{hint}"))
     })?;
-    args.dump.iter().try_for_each(|(binding, file)| files::save(file, &dispatch.buffers[binding]))
+    args.dump.iter().try_for_each(|(binding, file)| saving::save(file, &dispatch.buffers[binding]))
 }
 
 fn read_buffers(args: &Args) -> Result<BTreeMap<Binding, Vec<u8>>> {

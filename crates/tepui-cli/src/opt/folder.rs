@@ -15,7 +15,7 @@ use super::watch::Record;
 use super::{Args, report};
 use crate::failure::{Failure, Result, say};
 use crate::printable::counted;
-use crate::{files, outputs};
+use crate::{files, outputs, saving};
 
 /// Messages come in the order of the files' names, however many threads there are.
 pub(super) fn run(job: &Job<'_>, extension: Option<&str>) -> Result<()> {
@@ -42,6 +42,7 @@ pub(super) fn run(job: &Job<'_>, extension: Option<&str>) -> Result<()> {
     // A folder that cannot be made shows when each of its files is written.
     folders.iter().for_each(|folder| _ = std::fs::create_dir_all(folder));
 
+    saving::finish_files_on_interrupt();
     let results = run_all(job, &inputs, &outputs)?;
     let (mut stats, mut done, mut before, mut after) = (Stats::default(), 0, 0, 0);
     for (input, result) in inputs.iter().zip(&results) {
@@ -66,7 +67,7 @@ pub(super) fn run(job: &Job<'_>, extension: Option<&str>) -> Result<()> {
         change(before, after)
     ));
     if let Some(path) = &args.inspect.report {
-        files::save(path, report::of_folder(&args.input, &inputs, &results, &stats).as_bytes())?;
+        saving::save(path, report::of_folder(&args.input, &inputs, &results, &stats).as_bytes())?;
     }
     match total - done {
         0 => Ok(()),

@@ -7,7 +7,7 @@ use tepui::pass::Pipeline;
 use super::watch::{Record, Watch};
 use super::{Args, report};
 use crate::failure::{Failure, Result, say};
-use crate::files;
+use crate::{files, saving};
 
 pub(super) struct Job<'a> {
     pub(super) args: &'a Args,
@@ -28,17 +28,17 @@ impl Job<'_> {
         // The report comes first, because OUT may be IN. It also shows what led up to a failure.
         if let (Some(path), Some(_)) = (&inspect.report, &record.start) {
             let page = report::of_shader(input, &record, result.as_ref().map(Vec::len));
-            files::save(path, page.as_bytes()).inspect_err(|_| {
+            saving::save(path, page.as_bytes()).inspect_err(|_| {
                 result.as_ref().err().into_iter().for_each(Failure::report);
             })?;
         }
-        files::save(output, &result?)
+        saving::save(output, &result?)
     }
 
     /// Does the job for one file of a folder.
     pub(super) fn run_among_others(&self, input: &Path, output: &Path) -> Result<Record> {
         let mut watch = Watch::new(&self.args.inspect, false);
-        files::save(output, &self.transform(input, output, &mut watch)?)?;
+        saving::save_among_others(output, &self.transform(input, output, &mut watch)?)?;
         Ok(watch.finish())
     }
 

@@ -1,5 +1,6 @@
 //! `tepui opt`
 
+mod diff;
 mod folder;
 mod job;
 mod report;

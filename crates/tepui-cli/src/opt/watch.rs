@@ -14,7 +14,7 @@ use tepui::pass::{Observer, Pipeline, Remark};
 use tepui::verify::Verifier;
 
 use super::Inspect;
-use super::report::Diff;
+use super::diff::Diff;
 use super::stats::Stats;
 use crate::failure::{Failure, say};
 use crate::printable::{counted, printable};

@@ -62,7 +62,8 @@ fn respell_file(path: &str, ours: &mut Vec<OsString>) -> Result<(), String> {
     let text = fs::read_to_string(path).map_err(|cause| cause.to_string())?;
     // Even a file without flags chooses the passes.
     ours.push("--passes=".into());
-    for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+    let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+    for (number, line) in (1..).zip(lines) {
         let words = shlex::split(line).ok_or_else(|| "a quote is not closed".to_owned());
         let respell = |word: &String| match word.starts_with("-Oconfig") {
             true => Err("one such file cannot name another".to_owned()),

@@ -89,3 +89,14 @@ fn a_write_that_fails_halfway_loses_nothing() {
     assert_eq!(sandbox.read("blur.spv"), BLUR);
     assert_eq!(std::fs::read_dir(sandbox.path("")).unwrap().count(), 1);
 }
+
+#[test]
+fn verify_holds_a_binary_to_the_rules_of_spirv() {
+    let sandbox = Sandbox::new();
+    let text = "tir 1\ncapabilities Shader, Linkage\nfn @f() {\n%a: i32 = SConvert 1i32\nreturn\n}";
+    let words = tepui::spirv::write(&tepui::ir::text::parse(text).unwrap()).unwrap();
+    sandbox.write("in.spv", tepui_testing::bytes(&words));
+    sandbox.write("in.tir", text);
+    assert!(sandbox.says(1, "verify in.spv").contains("(SConvert): in SPIR-V, it must change"));
+    sandbox.ok("verify in.tir");
+}

@@ -81,3 +81,19 @@ fn a_failure_writes_nothing() {
     }
     assert_eq!([sandbox.read("v.spv"), sandbox.read("f.spv")], before);
 }
+
+#[test]
+fn a_name_in_a_message_cannot_steer_the_terminal() {
+    let sandbox = Sandbox::new();
+    let text = r#"tir 1
+        capabilities Shader, Linkage
+        @wanted: ptr<Private, u32> = Variable Private #[LinkageAttributes("a\x1b[2J\nb", Import)]
+        entry Vertex "main" @main
+        fn @main() {
+          Store @wanted, 1u32
+          return
+        }"#;
+    sandbox.write("in.tir", text);
+    let said = sandbox.says(1, "link in.tir -o out.spv");
+    assert!(said.contains(r"a\u{1b}[2J\nb") && said.lines().count() == 1, "{said:?}");
+}

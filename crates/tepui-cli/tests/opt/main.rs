@@ -13,6 +13,8 @@ mod manual;
 mod report;
 mod reproducible;
 mod run;
+#[cfg(unix)]
+mod saving;
 mod single_files;
 #[cfg(feature = "source")]
 mod source;

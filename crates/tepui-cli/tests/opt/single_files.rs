@@ -124,3 +124,19 @@ fn bad_usage_exits_with_two() {
         sandbox.says(2, line);
     }
 }
+
+#[test]
+fn data_graphs_stay_whole_under_every_pipeline() {
+    let sandbox = Sandbox::new();
+    let text = include_str!("../../../tepui-spirv/tests/spirv/graphs.spvasm");
+    sandbox.write("in.spv", tepui_testing::bytes(&tepui_testing::assemble(text, 6)));
+    for command in ["opt -O", "opt -Os --strip-debug --strip-nonsemantic", "opt --legalize-hlsl"] {
+        sandbox.ok(&format!("{command} in.spv -o out.spv"));
+        let module = words(&sandbox.read("out.spv"));
+        validate(&module);
+        let assembly = tepui_testing::disassemble(&module);
+        for op in ["OpGraph", "OpExtInst ", "OpVariable"] {
+            assert_eq!(assembly.matches(op).count(), text.matches(op).count(), "{assembly}");
+        }
+    }
+}

@@ -168,6 +168,8 @@ fn a_file_of_flags_stands_in_its_place_however_it_was_saved() {
         sandbox.write("größe.cfg", text);
         assert!(sandbox.trace("--merge-return -Oconfig=größe.cfg -Os") == expected);
     }
+    sandbox.write("old-mac.cfg", "# For size\r--merge-return # first\r-Os\r");
+    assert!(sandbox.trace("-Oconfig=old-mac.cfg") == sandbox.trace("--merge-return -Os"));
     sandbox.write("empty.cfg", "");
     assert_eq!(sandbox.result("-Oconfig=empty.cfg"), sandbox.result("-O0"));
 }

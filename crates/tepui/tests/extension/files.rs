@@ -1,5 +1,6 @@
 //! Runs every `.tir` file under `passes`. `TEPUI_BLESS=1` writes each result into its file.
 
+#[allow(dead_code, reason = "`main.rs` uses the rest")]
 mod acme;
 
 use std::process::ExitCode;

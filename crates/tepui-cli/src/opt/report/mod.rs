@@ -3,7 +3,6 @@
 //! `html!` escapes all that it is given, so names from a shader stay text.
 
 mod charts;
-mod diff;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -16,7 +15,6 @@ use super::watch::{Record, Step};
 use crate::failure::Failure;
 use crate::printable::{counted, printable, shortened};
 use charts::milliseconds;
-pub(super) use diff::Diff;
 
 /// How many rows of diffs a page has at most. The passes get equal shares.
 const ROWS_OF_DIFFS: usize = 20_000;

@@ -10,7 +10,7 @@ const CONTEXT: usize = 2;
 const MOST_ROWS: usize = 2000;
 const WIDEST_ROW: usize = 300;
 
-pub(in crate::opt) struct Diff {
+pub(super) struct Diff {
     pub(super) added: usize,
     pub(super) removed: usize,
     /// The first rows only.
@@ -28,7 +28,7 @@ enum Row {
 
 impl Diff {
     /// None if the texts are equal.
-    pub(in crate::opt) fn between(old: &str, new: &str) -> Option<Self> {
+    pub(super) fn between(old: &str, new: &str) -> Option<Self> {
         // This Myers sets aside the lines that only one text has, and gives up on a shortest diff
         // before that gets slow.
         let changes = imara_diff::Diff::compute(Algorithm::Myers, &InternedInput::new(old, new));
