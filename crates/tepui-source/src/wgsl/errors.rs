@@ -25,7 +25,7 @@ pub(super) fn within(text: &str, span: Option<naga::Span>, message: String) -> E
 pub(super) fn of_parsing(text: &str, error: &wgsl::ParseError) -> Error {
     let mut parts = vec![error.message()];
     let details = error.labels().map(|(_, label)| label).chain(error.notes());
-    parts.extend(details.filter(|detail| !error.message().contains(detail)));
+    parts.extend(details.filter(|&it| it != "see msg" && !error.message().contains(it)));
     within(text, error.labels().next().map(|(span, _)| span), parts.join("; "))
 }
 

@@ -1,21 +1,28 @@
 //! WGSL, through naga. Where naga's SPIR-V is invalid, or does not do what WGSL says, a file here
 //! mends it.
 
+mod arguments;
 mod arithmetic;
 mod code;
 mod coherence;
+mod coordinates;
 mod depth;
 mod discard;
 mod errors;
 mod layouts;
 mod overrides;
+mod returns;
+mod sample_mask;
 mod statements;
+mod tokens;
+mod zeros;
 
 use std::thread;
 
 use naga::back::spv::{self, WriterFlags};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ModuleInfo, ValidationFlags, Validator};
+use tepui_ir::spv::Capability;
 use tepui_ir::{Error, Module};
 
 use crate::options::Options;
@@ -35,6 +42,8 @@ pub(crate) fn compile(
         return Err(Error::new("WGSL can only be compiled for Vulkan"));
     }
     depth::check(text)?;
+    let spelled = zeros::spell_out(text);
+    let text = &spelled.text;
     let stack = depth::LIMIT * STACK_PER_LEVEL + text.len() * STACK_PER_BYTE;
     thread::scope(|scope| {
         let thread = thread::Builder::new().name("naga".into()).stack_size(stack);
@@ -42,6 +51,7 @@ pub(crate) fn compile(
         let thread = thread.map_err(|cause| Error::new(format!("cannot start naga: {cause}")))?;
         thread.join().map_err(|_| Error::new("naga crashed on this source"))?
     })
+    .map_err(|error| spelled.locate(error))
 }
 
 fn translate(
@@ -54,7 +64,9 @@ fn translate(
     if source.entry_points.is_empty() {
         return Err(Error::new("the source has no entry point"));
     }
+    returns::mend(&mut source);
     let mut info = validate(text, &source)?;
+    arguments::check(text, &mut source)?;
     let mut plan = Plan::default();
     if !source.overrides.is_empty() {
         plan = overrides::getters::insert(text, &mut source, &info)?;
@@ -66,13 +78,18 @@ fn translate(
     let version = version.unwrap_or_else(|| default_version(&source, &plan));
     let words = spv::write_vec(&source, &info, &writer_options(version), None)
         .map_err(|error| Error::new(errors::with_causes(&error)))?;
-    let mut module = read(&words)?;
+    let mut module = read(&coordinates::mend(&words))?;
+    let subgroups = Capability::GroupNonUniform.0..=Capability::GroupNonUniformQuad.0;
+    if version < (1, 3) && module.header().capabilities.iter().any(|it| subgroups.contains(&it.0)) {
+        return Err(Error::new("subgroups need SPIR-V 1.3, and so Vulkan 1.1"));
+    }
     if demotes {
         discard::demote(&mut module);
     }
     arithmetic::mend(&mut module);
     coherence::mend(&mut module);
     layouts::mend(&mut module);
+    sample_mask::mend(&mut module);
     overrides::constants::declare(&mut module, &plan, warnings);
     overrides::sizes::open(text, &mut module, &plan)?;
     // Types that were changed in place may have become equal. Reading interns them, and verifies.

@@ -105,6 +105,7 @@ fn the_way_of_saving_makes_no_difference() {
 fn wgsl_errors_have_a_line_and_a_column_in_characters() {
     let cases = [
         (WGSL, "/* é */ n[0] = missing;", 20, "missing"),
+        (WGSL, "_ = vec2f(); _ = missing; _ = vec2f();", 22, "missing"),
         (WGSL, "n[0] = ;", 12, "expected expression"),
         (WGSL, "let x = vec2f() + vec3f();", 13, "can't work with"),
     ];

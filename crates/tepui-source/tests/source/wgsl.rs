@@ -1,6 +1,6 @@
 //! WGSL means what its specification says, also where naga's own SPIR-V does not.
 
-use tepui_source::compile_with;
+use tepui_source::{compile, compile_with};
 
 use crate::{WGSL, dispatch, for_version, listing, run, shader};
 
@@ -21,6 +21,13 @@ fn arithmetic_is_defined_for_all_operands() {
         ("u32(clamp(7.0, f32(n[3]), f32(n[1])))", 1),
         ("u32(bitcast<f32>(~n[0]) != 1.0)", 1),
         ("u32(bitcast<f32>(~n[0])) & n[0]", 0),
+        ("u32((i32(n[0]) - 2147483647 - 1) / -i32(n[1]))", 1 << 31),
+        ("u32(-7 % i32(n[2])) + 7 % n[0]", u32::MAX),
+        ("u32(f32(n[1]) * -4)", 0),
+        ("u32(i32(f32(n[1]) * 1e20))", 0x7fff_ff80),
+        ("clamp(7, n[3], n[1])", 1),
+        ("extractBits(0xf0000000u, 28, n[3] * 9)", 15),
+        ("insertBits(5u, 255u, n[3] * 11, 8)", 5),
     ] {
         assert_eq!(run(WGSL, "", &format!("n[0] = {value};"))[0], expected, "{value}");
     }
@@ -95,4 +102,68 @@ fn what_a_barrier_orders_is_coherent() {
         let listing = listing(&shader(WGSL, image, &body), WGSL);
         assert_eq!(["%n Coherent", "%image Coherent"].map(|it| listing.contains(it)), expected);
     }
+}
+
+#[test]
+fn a_zero_vector_in_a_constant_has_all_its_components() {
+    let globals = "alias Pair = Two; alias Two = vec2u; const none = Pair( /* all */ );
+        alias Flags = vec2<bool>; fn vec3i() -> vec2u { return vec2(8, 9); }";
+    for (value, expected) in [
+        ("vec4(vec2u(), 3, 4).z", 3),
+        ("vec4(vec3<u32>(), 7).w", 7),
+        ("vec4(vec2(), 3, 4)[2]", 3),
+        ("vec4(none, 3, 4).zw.x", 3),
+        ("u32(vec4(vec2<bool>(), false, true).z)", 0),
+        ("u32(vec4(Flags(), true, false).z)", 1),
+        ("vec4(vec3i(), 3, 4).y", 9),
+    ] {
+        assert_eq!(run(WGSL, globals, &format!("n[0] = {value};"))[0], expected, "{value}");
+    }
+    assert_eq!(run(WGSL, "", "let v = vec4(vec2u(), 3, 4); n[0] = v[n[2]];")[0], 3);
+}
+
+#[test]
+fn a_function_may_end_in_a_loop_that_only_returns() {
+    let text = |more: &str| {
+        format!("fn f() -> u32 {{ loop {{ if n[0] > 2 {{ return 7; }} n[0]++; {more} }} }}")
+    };
+    for more in ["", "switch n[0] { default: { break; } }", "loop { break; }"] {
+        assert_eq!(run(WGSL, &text(more), "n[1] = f();"), [3, 7, 2, 3]);
+    }
+    for more in ["if n[1] == 0 { break; }", "continuing { break if n[1] == 0; }"] {
+        assert!(compile(&shader(WGSL, &text(more), "n[1] = f();"), WGSL).is_err(), "{more}");
+    }
+}
+
+#[test]
+fn a_pointer_argument_is_a_whole_variable() {
+    let globals = "fn add(to: ptr<function, u32>, x: u32) { *to += x; }";
+    assert_eq!(run(WGSL, globals, "var x = 4u; add(&x, vec2(n[3]).y); n[0] = x;")[0], 7);
+    let text = shader(WGSL, globals, "var a = array(1u, 2); add(&a[1], 1);");
+    let error = compile(&text, WGSL).unwrap_err().to_string();
+    assert!(error.starts_with("line 5") && error.contains("whole variable"), "{error}");
+}
+
+#[test]
+fn sample_masks_are_arrays() {
+    let text = "@fragment fn main(@builtin(sample_mask) old: u32) -> @builtin(sample_mask) u32 {
+        return old & 5;
+    }";
+    assert_eq!(listing(text, WGSL).matches("OpAccessChain").count(), 2);
+}
+
+#[test]
+fn texel_coordinates_may_be_unsigned() {
+    let globals = "@group(0) @binding(1) var layers: texture_2d_array<u32>;";
+    let body = "n[0] = textureLoad(layers, vec2(n[1]), n[2], n[3]).x;";
+    let listing = listing(&shader(WGSL, globals, body), WGSL);
+    assert!(listing.contains("%v3uint %uint_1 %uint_1 %uint_1"), "{listing}");
+}
+
+#[test]
+fn subgroups_take_vulkan_1_1() {
+    let text = shader(WGSL, "", "n[0] = subgroupAdd(n[3]);");
+    let error = compile_with(&text, WGSL, &for_version(0)).unwrap_err();
+    assert!(error.message().contains("Vulkan 1.1"), "{error}");
+    assert_eq!(dispatch(&compile(&text, WGSL).unwrap(), &[0, 1, 2, 3])[0], 3);
 }
