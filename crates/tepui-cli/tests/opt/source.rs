@@ -166,3 +166,20 @@ fn a_header_that_includes_itself_is_an_error() {
     sandbox.write("a.h", format!("#include \"a.h\"\n//{}\n", " ".repeat(1 << 20)));
     assert!(sandbox.says(1, "verify a.comp").contains("include each other"));
 }
+
+#[test]
+fn specialization_constants_stay_open_or_take_a_value() {
+    let sandbox = Sandbox::new();
+    let glsl = "#version 450\nlayout(constant_id = 3) const uint step = 2;
+        layout(binding = 0) buffer Out { uint sum; }; void main() { sum += step; }";
+    let wgsl = "@id(3) override step = 2u; @group(0) @binding(0) var<storage, read_write> sum: u32;
+        @compute @workgroup_size(1) fn main() { sum += step; }";
+    sandbox.write("in.bin", [0; 4]);
+    for (name, text) in [("a.comp", glsl), ("a.wgsl", wgsl)] {
+        sandbox.write(name, text);
+        sandbox.ok(&format!("opt -O --preserve-spec-constants {name} -o out.spv"));
+        sandbox.ok("run out.spv --spec 3=11 --buffer 0:0=in.bin --dump 0:0=out.bin");
+        assert_eq!(words(&sandbox.read("out.bin")), [11]);
+        assert!(sandbox.says(1, &format!("opt {name} --spec 4=1 -o out.spv")).contains("id 4"));
+    }
+}

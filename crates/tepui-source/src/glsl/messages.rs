@@ -36,6 +36,10 @@ impl Messages {
                 all.other.push(line.to_owned());
             }
         }
+        // A text that does not parse has no `main` to link either.
+        if all.errors.iter().any(|error| !error.starts_with("Linking ")) {
+            all.errors.retain(|error| !error.contains("Missing entry point"));
+        }
         all
     }
 }

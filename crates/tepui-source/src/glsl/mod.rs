@@ -18,7 +18,28 @@ use crate::language::stage_name;
 use crate::options::Options;
 use messages::Messages;
 
+/// How glslang says that a shader uses what came with a later SPIR-V.
+const TOO_OLD: [&str; 2] = ["targeted SPIR-V version", "requires SPIR-V"];
+
 pub(crate) fn compile(
+    text: &str,
+    stage: ExecutionModel,
+    options: &Options,
+    warnings: &mut Vec<String>,
+) -> Result<Module, Error> {
+    let mut minor = options.version.map_or_else(|| default_minor(stage), |version| version.1);
+    loop {
+        let result = compile_for(minor, text, stage, options, warnings);
+        let needs_newer = |error: &Error| TOO_OLD.iter().any(|it| error.message().contains(it));
+        if options.version.is_some() || minor == 6 || !result.as_ref().is_err_and(needs_newer) {
+            return result;
+        }
+        minor += 1;
+    }
+}
+
+fn compile_for(
+    minor: u8,
     text: &str,
     stage: ExecutionModel,
     options: &Options,
@@ -27,7 +48,7 @@ pub(crate) fn compile(
     let glslang = program::find(options.glslang.as_deref())?;
     let cannot_run = |cause| Error::new(format!("cannot run {}: {cause}", glslang.display()));
     let mut command = Command::new(&glslang);
-    command.args(flags(text, stage, options)?);
+    command.args(flags(minor, text, stage, options)?);
     let scratch = tempfile::tempdir().map_err(cannot_run)?;
     let output = path::absolute(scratch.path().join("out.spv")).map_err(cannot_run)?;
     command.arg("-o").arg(&output).current_dir(Path::new(".").join(&options.folder));
@@ -50,14 +71,18 @@ pub(crate) fn compile(
         .map_err(|error| Error::new(format!("in glslang's output: {error}")))
 }
 
-fn flags(text: &str, stage: ExecutionModel, options: &Options) -> Result<Vec<OsString>, Error> {
+fn flags(
+    minor: u8,
+    text: &str,
+    stage: ExecutionModel,
+    options: &Options,
+) -> Result<Vec<OsString>, Error> {
     let name = stage_name(stage);
     let name = name.ok_or_else(|| Error::new(format!("GLSL has no {stage:?} stage")))?;
     let mut flags = Vec::from(["--stdin", "-S", name].map(OsString::from));
     if options.opengl {
         flags.push("-G".into());
     } else {
-        let minor = options.version.map_or_else(|| default_minor(stage), |version| version.1);
         let vulkan = ["1.0", "1.0", "1.0", "1.1", "1.1", "1.2", "1.3"][usize::from(minor)];
         for environment in [format!("vulkan{vulkan}"), format!("spirv1.{minor}")] {
             flags.extend(["--target-env".into(), environment.into()]);

@@ -21,7 +21,8 @@ pub(super) fn mend(source: &mut naga::Module) {
 fn trim(block: &mut Block) -> bool {
     let (mut breaks, mut is_unreached, mut added) = (false, false, None);
     for (index, (statement, span)) in block.span_iter_mut().enumerate() {
-        let inner = inner_blocks(statement).into_iter().fold(false, |any, it| trim(it) || any);
+        let mut inner = false;
+        inner_blocks(statement).into_iter().for_each(|block| inner |= trim(block));
         match statement {
             Statement::Loop { break_if, .. } => is_unreached |= !inner && break_if.is_none(),
             Statement::Switch { .. } => {}

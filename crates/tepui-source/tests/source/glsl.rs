@@ -5,7 +5,7 @@ use std::fs;
 use tepui_ir::spv::ExecutionModel;
 use tepui_source::{Language, Options, compile, compile_with};
 
-use crate::{COMPUTE, dispatch, listing, run, shader};
+use crate::{COMPUTE, dispatch, for_version, listing, run, shader};
 
 #[test]
 fn code_runs_as_written() {
@@ -94,6 +94,14 @@ fn every_stage_compiles() {
         tepui_testing::validate(&tepui_spirv::write(&module).unwrap());
     }
     assert!(compile("void main() {}", Language::Glsl(ExecutionModel::Kernel)).is_err());
+}
+
+#[test]
+fn the_version_rises_to_what_an_extension_needs() {
+    let text = "#version 460\n#extension GL_EXT_ray_tracing : require\nvoid main() {}";
+    assert_eq!(compile(text, COMPUTE).unwrap().header().version, (1, 4));
+    let error = compile_with(text, COMPUTE, &for_version(3)).unwrap_err().to_string();
+    assert!(error.starts_with("line 2") && !error.contains("entry point"), "{error}");
 }
 
 #[test]
