@@ -9,15 +9,14 @@
 //! | [`Liveness`] | the [`LiveValues`] of each block |
 //! | [`RegisterPressure`] | the [`Pressure`] in each block |
 
-mod alias;
 mod calls;
 mod divergence;
 mod liveness;
 mod pressure;
 mod sets;
 
-pub use alias::{Address, Overlap};
 pub use calls::{Call, CallGraph, Calls};
 pub use divergence::{Divergence, Uniformity};
 pub use liveness::{LiveValues, Liveness};
 pub use pressure::{Pressure, RegisterPressure};
+pub use tepui_semantics::{Address, Overlap};

@@ -8,7 +8,7 @@ use crate::{DominatorTree, Graph};
 /// For each node, the nodes where its dominance ends: it dominates a predecessor of theirs, but
 /// not strictly them.
 #[derive(Clone, Debug)]
-pub struct Frontiers<N> {
+pub struct Frontiers<N: Handle> {
     frontiers: Table<N, SmallVec<[N; 4]>>,
     /// The query that last found each node, so that none pays for clearing a set.
     found_by: Table<N, u32>,
@@ -18,7 +18,7 @@ pub struct Frontiers<N> {
 impl<N: Handle + Eq> Frontiers<N> {
     /// The frontiers of `graph`, whose dominators are `tree`.
     pub fn new(graph: &impl Graph<Node = N>, tree: &DominatorTree<N>) -> Self {
-        let mut frontiers: Table<N, SmallVec<[N; 4]>> = Table::with_len(graph.bound());
+        let mut frontiers: Table<N, SmallVec<[N; 4]>> = Table::with_capacity(graph.bound());
         for &join in tree.preorder() {
             for pred in graph.predecessors(join).filter(|&pred| tree.contains(pred)) {
                 let mut runner = Some(pred);
@@ -31,7 +31,7 @@ impl<N: Handle + Eq> Frontiers<N> {
                 }
             }
         }
-        Self { frontiers, found_by: Table::with_len(graph.bound()), queries: 0 }
+        Self { frontiers, found_by: Table::with_capacity(graph.bound()), queries: 0 }
     }
 
     /// The frontier of `node`.

@@ -9,7 +9,7 @@ use crate::Graph;
 
 /// Which nodes of a [`Graph`] dominate which. Each query takes constant time.
 #[derive(Clone, Debug)]
-pub struct DominatorTree<N> {
+pub struct DominatorTree<N: Handle> {
     /// One more than a node's position in `preorder`; 0 if it is not reached.
     ranks: Table<N, u32>,
     preorder: Vec<N>,
@@ -39,7 +39,7 @@ struct Visit {
 impl<N: Handle + Eq> DominatorTree<N> {
     /// The tree of `graph`.
     pub fn new(graph: &impl Graph<Node = N>) -> Self {
-        let mut numbers: Table<N, u32> = Table::with_len(graph.bound());
+        let mut numbers: Table<N, u32> = Table::with_capacity(graph.bound());
         let (nodes, mut visits) = search(graph, &mut numbers);
         find_semidominators(graph, &numbers, &nodes, &mut visits);
         for at in 1..visits.len() {

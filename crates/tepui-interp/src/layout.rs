@@ -48,7 +48,7 @@ pub(crate) fn stored_scalar(globals: &Globals, ty: Type) -> Option<Scalar> {
 impl Layouts {
     /// The layouts of the types in `order`, which has each after its parts.
     pub(crate) fn new(globals: &Globals, order: &[Global]) -> Self {
-        let mut layouts = Self(Table::with_len(globals.bound()));
+        let mut layouts = Self(globals.table());
         let types = || order.iter().filter_map(|&global| globals.as_type(global.into()));
         // A pointer may come after the struct that holds it.
         for ty in types() {

@@ -58,7 +58,7 @@ impl<'a> Shader<'a> {
         let mut shader = Self {
             module,
             layouts: Layouts::new(&globals, &order),
-            values: Table::with_len(globals.bound()),
+            values: globals.table(),
             globals,
             entry,
             local_size: [1; 3],
@@ -85,8 +85,8 @@ impl<'a> Shader<'a> {
     pub(crate) fn numbering(&self, func: Func) -> &Numbering {
         self.numberings[func.index()].get_or_init(|| {
             let function = self.view(func);
-            let mut blocks = Table::with_len(function.block_bound());
-            let mut registers = Table::with_len(function.inst_bound());
+            let mut blocks = function.block_table();
+            let mut registers = function.inst_table();
             function.blocks().zip(0..).for_each(|(block, number)| blocks[block] = number);
             // Whatever gives no value shares register 0.
             let mut count = 1;

@@ -55,7 +55,7 @@ impl DerefMut for Builder<'_> {
 /// Values and memory.
 impl<'a> Builder<'a> {
     pub(crate) fn new(editor: Editor<'a>, position: Inst) -> Self {
-        Self { editor, position, flags: Flags::NONE }
+        Self { editor, position, flags: Flags::empty() }
     }
 
     /// This builder, giving `flags` to each instruction that it [emits](Self::emit).

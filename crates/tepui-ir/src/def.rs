@@ -35,87 +35,20 @@ impl<'a> Def<'a> {
     }
 }
 
-/// Defines a set of named bits.
-macro_rules! bit_set {
-    ($(#[$doc:meta])* $name:ident($bits:ty) { $($(#[$bit_doc:meta])* $bit:ident = $at:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-        pub struct $name($bits);
-
-        impl $name {
-            /// The empty set.
-            pub const NONE: Self = Self(0);
-            $($(#[$bit_doc])* pub const $bit: Self = Self(1 << $at);)*
-            const NAMED: &[(&str, Self)] = &[$((stringify!($bit), Self::$bit)),*];
-
-            /// Whether every member of `other` is in this set.
-            #[inline]
-            pub const fn contains(self, other: Self) -> bool {
-                self.0 & other.0 == other.0
-            }
-
-            /// Whether any member of `other` is in this set.
-            #[inline]
-            pub const fn intersects(self, other: Self) -> bool {
-                self.0 & other.0 != 0
-            }
-
-            /// The members of either set.
-            #[inline]
-            #[must_use]
-            pub const fn with(self, other: Self) -> Self {
-                Self(self.0 | other.0)
-            }
-
-            /// The members of this set that are not in `other`.
-            #[inline]
-            #[must_use]
-            pub const fn without(self, other: Self) -> Self {
-                Self(self.0 & !other.0)
-            }
-        }
-
-        impl std::ops::BitOr for $name {
-            type Output = Self;
-
-            #[inline]
-            fn bitor(self, other: Self) -> Self {
-                self.with(other)
-            }
-        }
-
-        impl std::ops::BitAnd for $name {
-            type Output = Self;
-
-            #[inline]
-            fn bitand(self, other: Self) -> Self {
-                Self(self.0 & other.0)
-            }
-        }
-
-        impl std::fmt::Debug for $name {
-            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                let members = Self::NAMED.iter().filter(|(_, bit)| self.contains(*bit));
-                out.debug_set().entries(members.map(|(name, _)| name)).finish()
-            }
-        }
-    };
-}
-pub(crate) use bit_set;
-
-bit_set! {
+bitflags::bitflags! {
     /// The decorations of an instruction that passes consult. They are part of its identity.
-    Flags(u8) {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Flags: u8 {
         /// The result must not be fused, regrouped or otherwise rounded differently.
-        NO_CONTRACTION = 0,
+        const NO_CONTRACTION = 1 << 0;
         /// The result may differ between invocations where a descriptor is chosen with it.
-        NON_UNIFORM = 1,
+        const NON_UNIFORM = 1 << 1;
         /// The result may be computed at lower precision.
-        RELAXED_PRECISION = 2,
+        const RELAXED_PRECISION = 1 << 2;
         /// Signed overflow is undefined.
-        NO_SIGNED_WRAP = 3,
+        const NO_SIGNED_WRAP = 1 << 3;
         /// Unsigned overflow is undefined.
-        NO_UNSIGNED_WRAP = 4,
+        const NO_UNSIGNED_WRAP = 1 << 4;
     }
 }
 

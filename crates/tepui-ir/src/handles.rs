@@ -1,16 +1,9 @@
 //! The 32-bit handles that name the parts of a module, and side tables keyed by them.
 
 use std::fmt;
-use std::marker::PhantomData;
-use std::ops::{Index, IndexMut};
 
-use cranelift_entity::EntityRef;
-
-/// A handle with a small, dense index.
-pub trait Handle: Copy {
-    /// The position of this handle among those of its kind. Indices are never reused.
-    fn index(self) -> usize;
-}
+/// A handle with a small, dense index. Indices are never reused.
+pub use cranelift_entity::EntityRef as Handle;
 
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident = $prefix:literal;)*) => {$(
@@ -19,14 +12,6 @@ macro_rules! handles {
         pub struct $name(pub(crate) u32);
 
         impl Handle for $name {
-            #[inline]
-            fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
-
-        #[doc(hidden)]
-        impl EntityRef for $name {
             #[inline]
             fn new(index: usize) -> Self {
                 Self(index as u32)
@@ -131,53 +116,14 @@ impl fmt::Debug for Value {
 }
 
 /// A dense map from handles to `V`, in which every key starts at `V::default()`.
-#[derive(Clone, Debug)]
-pub struct Table<K, V> {
-    values: Vec<V>,
-    default: V,
-    key: PhantomData<K>,
-}
+pub type Table<K, V> = cranelift_entity::SecondaryMap<K, V>;
 
-impl<K: Handle, V: Clone + Default> Table<K, V> {
-    /// A table that allocates on its first write.
-    pub fn new() -> Self {
-        Self::with_len(0)
-    }
-
-    /// A table that takes indices below `len` without growing.
-    pub fn with_len(len: usize) -> Self {
-        Self { values: vec![V::default(); len], default: V::default(), key: PhantomData }
-    }
-
-    #[cold]
-    fn grow(&mut self, index: usize) {
-        self.values.resize((index + 1).max(self.values.len() * 2).max(8), self.default.clone());
-    }
-}
-
-impl<K: Handle, V: Clone + Default> Default for Table<K, V> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl<K: Handle, V: Clone + Default> Index<K> for Table<K, V> {
-    type Output = V;
-
-    #[inline]
-    fn index(&self, key: K) -> &V {
-        self.values.get(key.index()).unwrap_or(&self.default)
-    }
-}
-
-impl<K: Handle, V: Clone + Default> IndexMut<K> for Table<K, V> {
-    #[inline]
-    fn index_mut(&mut self, key: K) -> &mut V {
-        if key.index() >= self.values.len() {
-            self.grow(key.index());
-        }
-        &mut self.values[key.index()]
-    }
+/// A table that takes indices below `len` without growing.
+#[inline]
+pub(crate) fn sized_table<K: Handle, V: Clone + Default>(len: usize) -> Table<K, V> {
+    let mut table = Table::with_capacity(len);
+    table.resize(len);
+    table
 }
 
 /// A run of entries in a pool.

@@ -29,14 +29,15 @@ pub use builder::Builder;
 pub use def::{Def, Flags};
 pub use edit::{Editor, Renames, Snippet};
 pub use error::{Error, Place};
-pub use function::{ConstructKind, Exit, Form, Function, Labels, Use};
+pub use function::{ConstructKind, Exit, Form, Function, Labels, Short, Use};
 pub use globals::{
-    Annotation, AnnotationKind, Annotations, Globals, Line, Location, Scalar, Source, Summary,
-    TypeKind,
+    Annotation, AnnotationKind, Annotations, Globals, Line, Location, Qualifiers, Scalar, Source,
+    Summary, TypeKind,
 };
 pub use handles::{Block, Construct, Func, Global, Handle, Inst, Region, Table, Type, Value};
 pub use module::{EntryPoint, Header, Module};
 pub use op::{
-    Class, Field, Layout, Op, OpDecl, OpInfo, OpSet, Props, ResultKind, Slot, SlotKind, TypeRule,
+    Class, Field, Layout, Op, OpDecl, OpInfo, OpSet, Props, ResultKind, Role, Slot, SlotKind,
+    TypeRule,
 };
 pub use view::View;

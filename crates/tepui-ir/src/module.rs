@@ -58,11 +58,17 @@ impl EntryPoint {
     }
 }
 
+/// What every function of a module can see of it, besides the globals.
+#[derive(Clone, Debug)]
+pub(crate) struct Preamble {
+    pub(crate) header: Header,
+    pub(crate) entry_points: Vec<EntryPoint>,
+}
+
 /// Globals, entry points and functions.
 #[derive(Clone, Debug)]
 pub struct Module {
-    header: Header,
-    entry_points: Vec<EntryPoint>,
+    preamble: Preamble,
     globals: Globals,
     functions: PrimaryMap<Func, Option<Function>>,
 }
@@ -76,30 +82,30 @@ impl Default for Module {
 impl Module {
     /// An empty module.
     pub fn new(header: Header) -> Self {
-        let (entry_points, functions) = Default::default();
-        Self { header, entry_points, globals: Globals::new(), functions }
+        let preamble = Preamble { header, entry_points: Vec::new() };
+        Self { preamble, globals: Globals::new(), functions: PrimaryMap::new() }
     }
 
     /// The header.
     pub fn header(&self) -> &Header {
-        &self.header
+        &self.preamble.header
     }
 
     /// The header, to be changed. This counts as a change to the globals.
     pub fn header_mut(&mut self) -> &mut Header {
         self.globals.touch();
-        &mut self.header
+        &mut self.preamble.header
     }
 
     /// The entry points.
     pub fn entry_points(&self) -> &[EntryPoint] {
-        &self.entry_points
+        &self.preamble.entry_points
     }
 
     /// The entry points, to be changed. This counts as a change to the globals.
     pub fn entry_points_mut(&mut self) -> &mut Vec<EntryPoint> {
         self.globals.touch();
-        &mut self.entry_points
+        &mut self.preamble.entry_points
     }
 
     /// The types, constants and global variables.
@@ -154,14 +160,14 @@ impl Module {
     #[inline]
     pub fn view(&self, func: Func) -> View<'_> {
         let function = self.functions[func].as_ref().expect("the function has been removed");
-        View::new(&self.header, &self.globals, function)
+        View::new(&self.preamble, &self.globals, function)
     }
 
     /// `func`, to be changed.
     #[inline]
     pub fn edit(&mut self, func: Func) -> Editor<'_> {
         let function = self.functions[func].as_mut().expect("the function has been removed");
-        Editor::new(&self.header, &mut self.globals, function)
+        Editor::new(&self.preamble, &mut self.globals, function)
     }
 
     /// Hands each function to `edit`, oldest first.
@@ -173,7 +179,7 @@ impl Module {
         mut edit: impl FnMut(&mut Editor<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut functions = self.functions.values_mut().flatten();
-        functions.try_for_each(|f| edit(&mut Editor::new(&self.header, &mut self.globals, f)))
+        functions.try_for_each(|f| edit(&mut Editor::new(&self.preamble, &mut self.globals, f)))
     }
 
     /// The number of instructions in all functions, as [`Function::size`] counts them.

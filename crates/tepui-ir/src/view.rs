@@ -2,17 +2,18 @@
 
 use std::ops::Deref;
 
-use crate::spv::{Capability, Decoration, MemoryAccess};
+use crate::module::Preamble;
+use crate::spv::{Capability, EnumKind, ImageOperands, MemoryAccess};
 use crate::{
-    AnnotationKind, Def, Func, Function, Global, Globals, Header, Inst, Op, Props, Scalar, Type,
-    TypeKind, Value,
+    Def, EntryPoint, Field, Func, Function, Globals, Header, Inst, Op, Props, Qualifiers, Role,
+    Scalar, Type, TypeKind, Value,
 };
 
 /// A function and its module's globals. It answers for any [`Value`], local or global, and
 /// dereferences to the [`Function`].
 #[derive(Clone, Copy, Debug)]
 pub struct View<'a> {
-    header: &'a Header,
+    preamble: &'a Preamble,
     globals: &'a Globals,
     function: &'a Function,
 }
@@ -28,14 +29,24 @@ impl Deref for View<'_> {
 
 impl<'a> View<'a> {
     #[inline]
-    pub(crate) fn new(header: &'a Header, globals: &'a Globals, function: &'a Function) -> Self {
-        Self { header, globals, function }
+    pub(crate) fn new(
+        preamble: &'a Preamble,
+        globals: &'a Globals,
+        function: &'a Function,
+    ) -> Self {
+        Self { preamble, globals, function }
     }
 
     /// The module's header.
     #[inline]
     pub fn header(self) -> &'a Header {
-        self.header
+        &self.preamble.header
+    }
+
+    /// The module's entry points.
+    #[inline]
+    pub fn entry_points(self) -> &'a [EntryPoint] {
+        &self.preamble.entry_points
     }
 
     /// The module's globals.
@@ -98,80 +109,51 @@ impl<'a> View<'a> {
         self.operands(inst).iter().copied().find(is_pointer)
     }
 
-    /// What may be assumed about `inst`: its op's properties, adjusted for its operands.
+    /// The most that `inst` may do: its op's properties, adjusted for its operands.
     ///
-    /// A call does what its callee's [summary](crate::Summary) says, a volatile access has an
-    /// [effect](Props::EFFECT), and whatever gives a cooperative matrix is
-    /// [convergent](Props::CONVERGENT).
+    /// A call does what its callee's [summary](crate::Summary) says, and whatever gives a cooperative
+    /// matrix is [convergent](Props::CONVERGENT). In a module with anything volatile, every access
+    /// counts as an [effect](Props::EFFECT). `tepui-semantics` knows better, and is what passes ask.
     #[inline]
     pub fn props(self, inst: Inst) -> Props {
+        let props = self.stated_props(inst);
+        let may_be_volatile = self.globals.used_qualifiers().contains(Qualifiers::VOLATILE)
+            && props.intersects(Props::READS | Props::WRITES)
+            && self.op(inst) != Op::FunctionCall;
+        if may_be_volatile { props | Props::EFFECT } else { props }
+    }
+
+    /// As [`Self::props`], from the instruction alone: decorations of what it accesses do not count.
+    #[inline]
+    pub fn stated_props(self, inst: Inst) -> Props {
         let data = &self.function.insts[inst];
         let props = self.globals.info(data.op).props();
-        let is_access = props.intersects(Props::READS | Props::WRITES);
-        let may_differ = is_access && (data.literals.len != 0 || data.op == Op::FunctionCall)
-            || self.globals.has_volatile() | self.globals.has_cooperative();
+        let may_have_mask = data.literals.len != 0 && !props.contains(Props::SPECULATABLE);
+        let may_differ =
+            may_have_mask | (data.op == Op::FunctionCall) | self.globals.has_cooperative();
         if may_differ { self.adjusted_props(inst, props) } else { props }
     }
 
     #[inline(never)]
     fn adjusted_props(self, inst: Inst, mut props: Props) -> Props {
-        let data = &self.function.insts[inst];
+        let def = self.def(inst);
         if let Some(summary) = self.callee(inst).and_then(|callee| self.globals.summary(callee)) {
             return summary.call_props();
         }
-        if props.intersects(Props::READS | Props::WRITES)
-            && (data.literals.len != 0 || self.globals.has_volatile())
-            && self.is_volatile(inst)
+        let info = self.globals.info(def.op);
+        if !def.literals.is_empty()
+            && (info.role(0) == Role::Handle || props.intersects(Props::READS | Props::WRITES))
         {
-            props = props | Props::EFFECT;
+            // Operands that do not fit the op are the verifier's to report.
+            _ = info.fields(def.operands, def.literals, |field| props |= mask_props(field));
         }
         if self.globals.has_cooperative()
-            && matches!(self.globals.kind(data.ty), TypeKind::CooperativeMatrix { .. })
-            && !matches!(data.op, Op::Phi | Op::FunctionParameter | Op::Load | Op::CopyObject)
+            && matches!(self.globals.kind(def.ty), TypeKind::CooperativeMatrix { .. })
+            && !matches!(def.op, Op::Phi | Op::FunctionParameter | Op::Load | Op::CopyObject)
         {
-            props = props.without(Props::SPECULATABLE | Props::LANEWISE) | Props::CONVERGENT;
+            props = (props - (Props::SPECULATABLE | Props::LANEWISE)) | Props::CONVERGENT;
         }
         props
-    }
-
-    fn is_volatile(self, inst: Inst) -> bool {
-        use crate::spv::{EnumKind, ImageOperands};
-        let def = self.def(inst);
-        let mut is_marked = false;
-        // Operands that do not fit the op are the verifier's to report.
-        _ = self.globals.info(def.op).fields(def.operands, def.literals, |field| {
-            is_marked |= match field {
-                crate::Field::Enum(EnumKind::MemoryAccess, mask) => mask & MemoryAccess::Volatile.0,
-                crate::Field::Enum(EnumKind::ImageOperands, mask) => {
-                    mask & ImageOperands::VolatileTexel.0
-                }
-                _ => 0,
-            } != 0;
-        });
-        is_marked
-            || self.globals.has_volatile() && def.operands.iter().any(|&v| self.may_be_volatile(v))
-    }
-
-    /// Whether `value` is a pointer or an image that may come from something declared volatile.
-    fn may_be_volatile(self, value: Value) -> bool {
-        let (globals, ty) = (self.globals, self.ty(value));
-        if globals.storage_class(ty).is_none() {
-            return globals.op(ty.global()) == Op::TypeImage;
-        }
-        let root = self.root(value);
-        let Some(variable) = root.as_global() else {
-            return self.def(root).op != Op::Variable;
-        };
-        let says_volatile = |global: Global| {
-            let volatile = AnnotationKind::Decoration(Decoration::Volatile);
-            globals.entries(globals.annotations(global)).any(|entry| entry.kind == volatile)
-        };
-        let element = |&ty: &Type| match globals.kind(ty) {
-            TypeKind::Array { element, .. } | TypeKind::RuntimeArray { element } => Some(element),
-            _ => None,
-        };
-        let block = std::iter::successors(globals.pointee(globals.ty(variable)), element).last();
-        says_volatile(variable) || block.is_none_or(|block| says_volatile(block.global()))
     }
 
     /// Whether `ty` is an 8- or 16-bit number, or a vector of them, that the module's capabilities
@@ -184,7 +166,7 @@ impl<'a> View<'a> {
             Some((Scalar::Float { bits: 16 }, _)) => Capability::Float16,
             _ => return false,
         };
-        !self.header.capabilities.contains(&needed)
+        !self.header().capabilities.contains(&needed)
     }
 
     /// The name of the function, or a stand-in, for messages.
@@ -209,5 +191,30 @@ impl<'a> View<'a> {
         }
         crate::Error::new(format!("function `{}`, {place}: {cause}", self.name()))
             .at(crate::Place::Inst(self.func(), inst))
+    }
+}
+
+/// What a mask among an op's literals adds to the op. An access that is volatile, or that makes a write
+/// visible to later ones, does more than give a value. Texels that others may write are memory.
+fn mask_props(field: Field<'_>) -> Props {
+    match field {
+        Field::Enum(EnumKind::MemoryAccess, mask)
+            if mask & (MemoryAccess::Volatile.0 | MemoryAccess::MakePointerVisible.0) != 0 =>
+        {
+            Props::EFFECT
+        }
+        Field::Enum(EnumKind::ImageOperands, mask) => {
+            let (mut props, acts) = (
+                Props::empty(),
+                ImageOperands::VolatileTexel.0 | ImageOperands::MakeTexelVisible.0,
+            );
+            props.set(Props::EFFECT, mask & acts != 0);
+            props.set(
+                Props::READS | Props::ANY_MEMORY | Props::DIVERGENT,
+                mask & (acts | ImageOperands::NonPrivateTexel.0) != 0,
+            );
+            props
+        }
+        _ => Props::empty(),
     }
 }

@@ -71,7 +71,8 @@ pub enum NoCount {
     NotCounted,
     /// A test depends on a result that SPIR-V does not define.
     Undefined,
-    /// A test depends on floats, and the module chooses how they round or flush.
+    /// A test depends on floats, which only the device may compute: the module chooses how they
+    /// round or flush, or an `Invariant` output rests on them.
     FloatControls,
     /// A test has no closed form, and is too large to run or runs for too long.
     TooComplex,
@@ -89,7 +90,7 @@ impl fmt::Display for NoCount {
             Self::UnknownInvariant => "the bound or the step is not a constant",
             Self::NotCounted => "the test depends on a value that is not a counter",
             Self::Undefined => "the test depends on an undefined value",
-            Self::FloatControls => "the test depends on floats under float controls",
+            Self::FloatControls => "the test depends on floats that only the device may compute",
             Self::TooComplex => "the test has no closed form, and running it takes too long",
         })
     }

@@ -44,7 +44,7 @@ impl Forest {
     pub fn new(function: &Function) -> Self {
         let reachable = function.reachable();
         let mut nodes = vec![Node { construct: None, parent: 0, depth: 0, end: u32::MAX }];
-        let (mut numbers, mut homes) = (Table::new(), Table::with_len(function.block_bound()));
+        let (mut numbers, mut homes) = (Table::new(), function.block_table());
         let mut open = 0;
         for block in function.blocks() {
             let next = nodes.len() as u32;

@@ -4,7 +4,7 @@ use tepui_dominance::DominatorTree;
 use tepui_ir::{Block, ConstructKind, Exit, Inst, Op, Value, View};
 
 use crate::count::Verdict;
-use crate::loops::Scope;
+use crate::scope::Scope;
 use crate::variables::{Variables, copied};
 use crate::{sequence, slice};
 

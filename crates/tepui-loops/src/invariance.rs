@@ -3,7 +3,8 @@
 //! What varies in a loop also varies in those around it, so one loop a value says it all: the
 //! innermost in which it varies. Only phis read what is defined later, so one sweep finds it.
 
-use tepui_ir::{Construct, Inst, Op, Props, Table, Value, View};
+use tepui_ir::{Construct, Inst, Op, Table, Value, View};
+use tepui_semantics::follows_from_operands;
 
 use crate::Forest;
 
@@ -34,7 +35,7 @@ impl Invariance {
             };
             for inst in function.insts(block) {
                 let operands = function.operands(inst).iter().filter_map(|value| value.as_inst());
-                let depth = match follows_from_operands(function, inst) {
+                let depth = match is_determined(function, inst) {
                     true => operands.map(|operand| depth_of(varies_in[operand])).max().unwrap_or(0),
                     false => around.len(),
                 };
@@ -57,10 +58,9 @@ impl Invariance {
     }
 }
 
-fn follows_from_operands(function: View<'_>, inst: Inst) -> bool {
+fn is_determined(function: View<'_>, inst: Inst) -> bool {
     if function.op(inst) == Op::Phi {
         return function.operands(inst).windows(2).all(|pair| pair[0] == pair[1]);
     }
-    let props = function.props(inst);
-    props.is_pure() && !props.contains(Props::CONVERGENT)
+    follows_from_operands(function, inst)
 }

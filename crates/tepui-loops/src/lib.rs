@@ -29,6 +29,7 @@ mod forest;
 mod guards;
 mod invariance;
 mod loops;
+mod scope;
 mod sequence;
 mod slice;
 mod variables;

@@ -5,9 +5,11 @@ use std::rc::Rc;
 use tepui_dominance::{Dominance, DominatorTree};
 use tepui_ir::{Block, Construct, Exit, Inst, Op, Table, Value, View};
 use tepui_pass::{Analyses, Analysis};
+use tepui_semantics::{FloatEnvironment, may_remove};
 
 use crate::count::Verdict;
 use crate::guards::{self, Guard};
+use crate::scope::Scope;
 use crate::variables::Variables;
 use crate::{BasicVariable, Count, DerivedVariable, Forest, Invariance, Nesting, NoCount};
 
@@ -92,38 +94,6 @@ impl Loop {
     }
 }
 
-/// One loop, and what the steps of the analysis need to know around it.
-#[derive(Clone, Copy)]
-pub(crate) struct Scope<'a> {
-    pub(crate) function: View<'a>,
-    pub(crate) forest: &'a Forest,
-    pub(crate) invariance: &'a Invariance,
-    pub(crate) construct: Construct,
-}
-
-impl Scope<'_> {
-    pub(crate) fn header(self) -> Block {
-        self.function.first_block(self.function.regions(self.construct)[0])
-    }
-
-    pub(crate) fn latch(self) -> Block {
-        self.function.last_block(self.function.regions(self.construct)[1])
-    }
-
-    pub(crate) fn is_invariant(self, value: Value) -> bool {
-        self.invariance.is_invariant(self.forest, self.construct, value)
-    }
-
-    /// What `inst` is on the first trip and on the next, if it is a phi of the header.
-    pub(crate) fn carried(self, inst: Inst) -> Option<(Value, Value)> {
-        let function = self.function;
-        (function.op(inst) == Op::Phi && function.block_of(inst) == self.header()).then(|| {
-            let from = |pred: Block| function.phi_operand(inst, pred);
-            (from(function.head(self.construct)), from(self.latch()))
-        })
-    }
-}
-
 impl Analysis for LoopAnalysis {
     type Output = Loops;
 
@@ -131,12 +101,18 @@ impl Analysis for LoopAnalysis {
         let forest = analyses.get(Nesting, function);
         let invariance = Invariance::new(function, &forest);
         let dominators = analyses.get(Dominance, function);
-        let mut exits = find_exits(function, &forest);
+        let (mut exits, floats) = (find_exits(function, &forest), FloatEnvironment::new());
         let (mut loops, mut positions) = (Vec::new(), Table::new());
         // Blocks that no trip before the last of their loop can get to.
-        let mut is_late: Table<Block, bool> = Table::with_len(function.block_bound());
+        let mut is_late: Table<Block, bool> = function.block_table();
         for construct in forest.loops() {
-            let scope = Scope { function, forest: &forest, invariance: &invariance, construct };
+            let scope = Scope {
+                function,
+                forest: &forest,
+                invariance: &invariance,
+                floats: &floats,
+                construct,
+            };
             let (exits, variables) = (std::mem::take(&mut exits[construct]), Variables::new(scope));
             let count = if !forest.is_reachable(scope.latch()) {
                 Err(NoCount::NoRepeat)
@@ -211,7 +187,7 @@ fn is_first(scope: Scope<'_>, test: Inst) -> bool {
     let is_quiet = |block: Block| {
         let mut insts = function.insts(block).filter(|&inst| function.op(inst) != Op::Exit);
         scope.forest.loop_of(block) == Some(scope.construct)
-            && insts.all(|inst| function.props(inst).is_removable())
+            && insts.all(|inst| may_remove(function, inst).is_ok())
     };
     // A test that follows the steps of the counters is at the end of a trip, not the start.
     let is_stepped = |phi: Inst| {

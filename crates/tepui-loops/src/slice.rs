@@ -2,12 +2,12 @@
 //! are found by depth-first search over definitions, and evaluated trip by trip.
 
 use tepui_ir::eval::{EvalError, evaluate_scalar};
-use tepui_ir::spv::Capability;
-use tepui_ir::{Class, Op, Scalar, Value, View};
+use tepui_ir::{Inst, Op, Scalar, Value, View};
+use tepui_semantics::{Floats, follows_from_operands};
 
 use crate::NoCount;
 use crate::count::Verdict;
-use crate::loops::Scope;
+use crate::scope::Scope;
 use crate::variables::copied;
 
 /// The most values that a test may depend on.
@@ -75,10 +75,8 @@ impl Slice {
             }
             slice.nodes.push(Node { value, scalar, source });
         }
-        let controls = [Capability::RoundingModeRTZ, Capability::DenormFlushToZero];
-        if slice.nodes.iter().any(|node| node.scalar.class() == Class::Float)
-            && controls.iter().any(|control| function.header().capabilities.contains(control))
-        {
+        let is_frozen = |inst: Inst| scope.floats.at(function, inst) == Floats::Frozen;
+        if slice.nodes.iter().filter_map(|node| node.value.as_inst()).any(is_frozen) {
             return Err(NoCount::FloatControls);
         }
         Ok(slice)
@@ -160,8 +158,7 @@ fn classify(scope: Scope<'_>, value: Value) -> Result<(Scalar, Source), NoCount>
     };
     if copied(function, inst).is_some() {
         Ok((scalar, Source::Computed(Op::CopyObject, Vec::new())))
-    } else if op != Op::Phi
-        && function.props(inst).is_pure()
+    } else if follows_from_operands(function, inst)
         && function.literals(inst).is_empty()
         && (1..=MAX_OPERANDS).contains(&operands.len())
         && operands.iter().all(is_scalar)

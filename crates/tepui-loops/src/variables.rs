@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 use tepui_ir::{Class, Inst, Op, Props, TypeRule, Use, Value, View};
 
-use crate::loops::Scope;
+use crate::scope::Scope;
 use crate::sequence::Sequence;
 
 /// A phi of a loop's header that goes through the same steps on every trip.
@@ -106,7 +106,7 @@ impl Step {
             Op::UConvert | Op::SConvert | Op::ConvertSToF | Op::ConvertUToF => Some(unary(op)),
             Op::IAdd | Op::ISub | Op::IMul | Op::FAdd | Op::FSub | Op::FMul => {
                 let is_reversed =
-                    used.index == 1 && !function.props(inst).contains(Props::COMMUTATIVE);
+                    used.index == 1 && !function.stated_props(inst).contains(Props::COMMUTATIVE);
                 Some(Self { op, operand: Some(operands[1 - used.index]), is_reversed })
             }
             _ if rule == TypeRule::Shift || matches!(op, Op::UDiv | Op::SDiv | Op::FDiv) => {

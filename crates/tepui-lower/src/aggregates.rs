@@ -11,8 +11,8 @@
 use tepui_ir::{Builder, Def, Inst, Op, Type, TypeKind, Value, View};
 
 use crate::calc::calc;
+use crate::lowering::{Attempt, Lowering, Old, Short};
 use crate::parts::{accessed_type, is_assembled, member, member_count, members, split_access};
-use crate::sweep::{Attempt, Lowering, Old, Short};
 
 pub(crate) struct Aggregates;
 

@@ -3,8 +3,8 @@
 use tepui_ir::eval::evaluate_scalar;
 use tepui_ir::{Builder, Flags, Op, Scalar, Type, Value};
 
+use crate::lowering::Short;
 use crate::parts::{cast, cast_each, splat, unsigned};
-use crate::sweep::Short;
 
 /// Emits a formula such as `FMul(FAdd(x, 1), y)`, whose numbers take the type of the values beside
 /// them. An operand that is more than one token goes in braces.

@@ -5,8 +5,8 @@ use tepui_ir::spv::Capability;
 use tepui_ir::{Error, Inst, Module, Op, Scalar, TypeKind, TypeRule};
 use tepui_pass::{Context, Pass};
 
+use crate::lowering::all_insts;
 use crate::parts::types_at;
-use crate::sweep::all_insts;
 
 /// Its forerunner from EXT has no such bitcasts, and SPIR-V 1.5 has them built in.
 const ADDRESS_EXTENSION: &str = "SPV_KHR_physical_storage_buffer";

@@ -7,10 +7,10 @@ use crate::aggregates::Aggregates;
 use crate::compound::{expandable_ops, is_cooperative};
 use crate::control::is_early_return;
 use crate::int64::Int64;
+use crate::lowering::{Lowering, all_insts};
 use crate::matrices::Matrices;
 use crate::memory::ByteOffsets;
 use crate::parts::types_at;
-use crate::sweep::{Lowering, all_insts};
 use crate::{Feature, Registers, Target};
 
 pub(crate) struct Check(pub(crate) Target);

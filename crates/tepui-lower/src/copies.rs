@@ -7,12 +7,13 @@
 //! It takes a `CopyMemory`, a store of zeros, and a store of what was loaded for it alone with no
 //! write in between, all without memory operands.
 
-use tepui_ir::{Builder, Editor, Error, Globals, Inst, Op, Props, Type, TypeKind, Value, View};
+use tepui_ir::{Builder, Editor, Error, Globals, Inst, Op, Type, TypeKind, Value, View};
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::Obstacles;
 
 use crate::calc::{calc, number};
+use crate::lowering::{Attempt, Budget, all_insts, builder, remove_unused};
 use crate::memory::Space;
-use crate::sweep::{Attempt, Budget, all_insts, builder, remove_unused};
 
 /// The most members, at any depth, that are copied one by one.
 const MAX_PARTS: usize = 64;
@@ -138,9 +139,10 @@ fn loaded_from(function: View<'_>, value: Value, store: Inst) -> Option<Value> {
         load = sole(function.operands(load)[0])?;
     }
     let earlier = std::iter::successors(function.prev(store), |&inst| function.prev(inst));
-    let mut quiet =
-        earlier.take(MAX_DISTANCE).take_while(|&i| !function.props(i).contains(Props::WRITES));
-    let is_plain = function.op(load) == Op::Load && function.literals(load).is_empty();
-    (is_plain && function.props(load).is_removable() && quiet.any(|inst| inst == load))
+    let is_bare = function.op(load) == Op::Load && function.literals(load).is_empty();
+    let mut passed = Obstacles::default();
+    let mut between =
+        earlier.take(MAX_DISTANCE).inspect(|&inst| passed = passed.with(function, inst));
+    (is_bare && between.any(|inst| inst == load) && passed.let_pass(function, load).is_ok())
         .then(|| function.operands(load)[0])
 }

@@ -11,9 +11,10 @@
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Builder, Editor, Error, Globals, Inst, Op, Type, TypeKind, Value, View};
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::is_plain;
 
 use crate::calc::{calc, reduce};
-use crate::sweep::{Short, builder, remove_unused};
+use crate::lowering::{Short, builder, remove_unused};
 
 /// Lowers the variables that hold at most so many scalars and vectors.
 pub(crate) struct Indexing(pub(crate) u32);
@@ -83,7 +84,7 @@ fn varying_accesses(function: View<'_>, variable: Inst) -> Option<Vec<Access>> {
                 }
                 (Op::Load | Op::Store, 0) if varies => {
                     function.globals().shape(function.globals().pointee(function.ty(pointer))?)?;
-                    def.literals.is_empty().then_some(())?;
+                    is_plain(function, inst).then_some(())?;
                     found.push(Access { inst, variable, chains: chains.clone() });
                 }
                 (Op::Load | Op::Store, 0) => {}
@@ -143,6 +144,6 @@ impl Access {
                 }
             }
         }
-        crate::sweep::finish(b, self.inst, loaded);
+        crate::lowering::finish(b, self.inst, loaded);
     }
 }

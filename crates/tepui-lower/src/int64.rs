@@ -13,11 +13,11 @@ use tepui_ir::{Builder, Globals, Inst, Op, Scalar, Type, Value, View};
 
 use crate::calc::{calc, exactly, number};
 use crate::compound;
+use crate::lowering::{Attempt, Lowering, Old, Short};
 use crate::memory::BytePointer;
 use crate::parts::{
     cast, keeps_values_whole, member, narrower_access, resize, scalar_of, types_at, vector,
 };
-use crate::sweep::{Attempt, Lowering, Old, Short};
 use crate::vectors::{joins_words, regroup};
 
 pub(crate) struct Int64;

@@ -23,7 +23,6 @@
 //! ```
 
 mod aggregates;
-mod beside;
 mod calc;
 mod capabilities;
 mod check;
@@ -32,6 +31,7 @@ mod control;
 mod copies;
 mod indexing;
 mod int64;
+mod lowering;
 mod matrices;
 mod memory;
 mod order;
@@ -39,9 +39,9 @@ mod parts;
 pub mod passes;
 mod registers;
 mod spec_ops;
-mod sweep;
 mod target;
 mod vectors;
+mod whole_vectors;
 
 use tepui_ir::{Error, Module};
 

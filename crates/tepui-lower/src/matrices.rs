@@ -11,8 +11,8 @@ use tepui_ir::{Builder, Inst, Op, Type, TypeKind, Value, View};
 
 use crate::aggregates::{move_members, moved_type};
 use crate::calc::{calc, reduce};
+use crate::lowering::{Attempt, Lowering, Old, Short};
 use crate::parts::{members, vector};
-use crate::sweep::{Attempt, Lowering, Old, Short};
 
 /// The ops that compute with matrices.
 pub(crate) const ARITHMETIC: [Op; 8] = [

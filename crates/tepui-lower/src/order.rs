@@ -4,18 +4,18 @@
 //! only passes that cannot undo a lowering run, and the last word is always a lowering's.
 
 use tepui_ir::{Error, Module, Op, OpDecl};
-use tepui_opt::{InlineMode, Level, Options};
+use tepui_opt::{InlineMode, Level, Options, PassKind as Kind, sequence};
 use tepui_pass::{Context, Pass, Pipeline};
 
-use crate::beside::Beside;
 use crate::capabilities::Capabilities;
 use crate::check::Check;
 use crate::compound::Compound;
 use crate::control::Switches;
 use crate::int64::Int64;
+use crate::lowering::AsPass;
 use crate::spec_ops::SpecOps;
-use crate::sweep::Sweep;
 use crate::vectors::Vectors;
+use crate::whole_vectors::ConfineWideVectors;
 use crate::{Feature, Target, passes};
 
 impl Target {
@@ -50,7 +50,7 @@ pub(crate) fn pipeline(target: &Target) -> Pipeline {
         .pass(Declare(target.intrinsics.clone()))
         .then(&tepui_opt::pipeline(&options));
     if !optimizes {
-        start = start.then(&sequence(&["inline", "private-to-local"], &options));
+        start = start.then(&sequence(&[Kind::Inline, Kind::PrivateToLocal], &options));
     }
 
     start = start
@@ -61,19 +61,19 @@ pub(crate) fn pipeline(target: &Target) -> Pipeline {
         options.values.forbid(Op::VectorShuffle);
         options.values.forbid(Op::CompositeInsert);
     }
-    let promote = sequence(&["split-vars", "vars-to-ssa"], &options);
-    let tidy =
-        Pipeline::new().repeat(&sequence(&["simplify", "dead-cf", "remove-phis", "dce"], &options));
-    let optional = |names: &[&str]| sequence(if optimizes { names } else { &[] }, &options);
+    let promote = sequence(&[Kind::SplitVars, Kind::VarsToSsa], &options);
+    let tidy = Pipeline::new()
+        .repeat(&sequence(&[Kind::Simplify, Kind::DeadCf, Kind::RemovePhis, Kind::Dce], &options));
+    let optional = |kinds: &[Kind]| sequence(if optimizes { kinds } else { &[] }, &options);
 
     let composites = target.needed([
         (Feature::Aggregates, passes::aggregates()),
         (Feature::Matrices, passes::matrices()),
     ]);
     let values = (composites.clone())
-        .each_function(Sweep(Compound::new(|op| !target.has_op(op))))
-        .each_function(Sweep(target.vectors()))
-        .then(&target.needed([(Feature::Int64, Pipeline::new().each_function(Sweep(Int64)))]));
+        .each_function(AsPass(Compound::new(|op| !target.has_op(op))))
+        .each_function(AsPass(target.vectors()))
+        .then(&target.needed([(Feature::Int64, Pipeline::new().each_function(AsPass(Int64)))]));
     let values = Pipeline::new().repeat(&values);
     let control = target.needed([
         (Feature::Switches, passes::switches()),
@@ -92,27 +92,22 @@ pub(crate) fn pipeline(target: &Target) -> Pipeline {
         .then(&promote)
         .then(&tidy)
         .then(&values)
-        .then(&optional(&["simplify", "forward-stores", "dead-stores"]))
+        .then(&optional(&[Kind::Simplify, Kind::ForwardStores, Kind::DeadStores]))
         .then(&passes::byte_offsets(&target.spaces))
         .then(&values)
         .then(&tidy)
-        .then(&optional(&["licm"]))
+        .then(&optional(&[Kind::Licm]))
         .then(&target.late)
         .then(&control)
         .then(&values)
-        .then(&sequence(&["remove-phis", "simplify"], &last_options))
+        .then(&sequence(&[Kind::RemovePhis, Kind::Simplify], &last_options))
         .then(&values)
-        .then(&sequence(&["dce"], &options))
-        .each_function(Beside(target.vectors()))
+        .then(&sequence(&[Kind::Dce], &options))
+        .each_function(ConfineWideVectors(target.vectors()))
         .then(&target.needed([(Feature::Phis, passes::phis())]))
         .pass(Capabilities)
-        .then(&sequence(&["dead-globals"], &options))
+        .then(&sequence(&[Kind::DeadGlobals], &options))
         .pass(Check(target.clone()))
-}
-
-fn sequence(names: &[&str], options: &Options) -> Pipeline {
-    let pass = |name: &&str| tepui_opt::pass(name, options).expect("the optimizer has this pass");
-    names.iter().map(pass).fold(Pipeline::new(), |all, pass| all.then(&pass))
 }
 
 struct Declare(Vec<OpDecl>);

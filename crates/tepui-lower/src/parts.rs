@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use tepui_ir::spv::MemoryAccess;
-use tepui_ir::{Builder, Def, Flags, Globals, Inst, Op, Props, Scalar, Type, TypeKind, TypeRule};
-use tepui_ir::{Value, View};
+use tepui_ir::{
+    Builder, Flags, Globals, Inst, Op, Props, Scalar, Type, TypeKind, TypeRule, Value, View,
+};
+use tepui_semantics::layout::scalar_size;
+use tepui_semantics::{narrow_alignment, split_copy};
 
-use crate::memory::{BytePointer, scalar_size};
-use crate::sweep::{Attempt, Old, Short};
+use crate::lowering::{Attempt, Old, Short};
+use crate::memory::BytePointer;
 
 /// The most operands that SPIR-V lets an instruction have, give or take.
 const MAX_MEMBERS: u32 = 65_000;
@@ -149,7 +151,9 @@ pub(crate) fn accessed_type(function: View<'_>, inst: Inst) -> Option<Type> {
 /// store.
 pub(crate) fn split_access(b: &mut Builder<'_>, old: &Old) -> Attempt<Option<Value>> {
     if old.op == Op::CopyMemory {
-        split_copy(b, old);
+        let ty = b.globals().pointee(b.ty(old.operands[1])).expect("the pointers are typed");
+        let copy = b.duplicate(old.inst, old.inst);
+        split_copy(b, copy, ty);
         return Ok(None);
     }
     let ty = if old.op == Op::Load { old.ty } else { b.ty(old.operands[1]) };
@@ -175,12 +179,10 @@ pub(crate) fn narrower_access(
 ) -> Value {
     let mut literals = old.literals.clone();
     let mut levels = std::iter::successors(Some(part), |&ty| b.globals().member(ty, 0));
-    if let [mask, alignment, ..] = &mut *literals
-        && *mask & MemoryAccess::Aligned.0 != 0
-        && let Some(size) = levels.find_map(|ty| scalar_size(b.globals(), ty))
+    if let Some(size) = levels.find_map(|ty| scalar_size(b.globals(), ty))
         && !matches!(b.globals().kind(part), TypeKind::Struct { .. } | TypeKind::Array { .. })
     {
-        *alignment = size.min(*alignment);
+        narrow_alignment(&mut literals, size);
     }
     let ty = if old.op == Op::Load { part } else { Type::VOID };
     Old { literals, operands: Short::new(), ..*old }.again(b, ty, operands)
@@ -198,32 +200,6 @@ fn member_pointer(b: &mut Builder<'_>, pointer: Value, index: u32, part: Type) -
         b.set_flags(part, flags);
     }
     part
-}
-
-fn split_copy(b: &mut Builder<'_>, old: &Old) {
-    let (available, visible) =
-        (MemoryAccess::MakePointerAvailable.0, MemoryAccess::MakePointerVisible.0);
-    // One mask holds for both pointers. Of two, the first is the target's.
-    let is_aligned = old.literals.first().is_some_and(|mask| mask & MemoryAccess::Aligned.0 != 0);
-    let (first, second) =
-        old.literals.split_at(old.literals.len().min(1 + usize::from(is_aligned)));
-    let (to, from, scopes) = (old.operands[0], old.operands[1], &old.operands[2..]);
-    let ty = b.globals().pointee(b.ty(from)).expect("the pointers are typed");
-    let mut access =
-        |op, ty, operands: &[Value], literals: &[u32], own: u32, scope: Option<&Value>| {
-            let mut literals = Short::from_slice(literals);
-            let mask = literals.first_mut().map_or(0, |mask| {
-                *mask &= !(available | visible) | own;
-                *mask
-            });
-            let operands = operands.iter().chain(scope.filter(|_| mask & own != 0));
-            b.emit_def(
-                Def::new(op, ty, &operands.copied().collect::<Short<_>>()).with_literals(&literals),
-            )
-        };
-    let source = if second.is_empty() { first } else { second };
-    let value = access(Op::Load, ty, &[from], source, visible, scopes.last());
-    access(Op::Store, Type::VOID, &[to, value], first, available, scopes.first());
 }
 
 /// Whether `inst` takes and gives values whole, whatever their types: a variable, a call, an

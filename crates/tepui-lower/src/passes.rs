@@ -26,26 +26,26 @@ use crate::control::{Continues, Returns, Switches};
 use crate::copies::LargeCopies;
 use crate::indexing::Indexing;
 use crate::int64::Int64;
+use crate::lowering::AsPass;
 use crate::matrices::Matrices;
 use crate::memory::{ByteOffsets, Space};
 use crate::registers::PhisToRegisters;
-use crate::sweep::Sweep;
 use crate::vectors::Vectors;
 
 /// Matrices to their columns.
 pub fn matrices() -> Pipeline {
-    Pipeline::new().each_function(Sweep(Matrices))
+    Pipeline::new().each_function(AsPass(Matrices))
 }
 
 /// Vectors to ones of at most `width` components, and to scalars if that is 1 or less.
 pub fn vectors(width: u32) -> Pipeline {
     let width = width.max(1);
-    Pipeline::new().each_function(Sweep(Vectors { width, int64_width: width })).pass(Capabilities)
+    Pipeline::new().each_function(AsPass(Vectors { width, int64_width: width })).pass(Capabilities)
 }
 
 /// Structs and arrays to their members, and plain copies of large ones to loops.
 pub fn aggregates() -> Pipeline {
-    Pipeline::new().each_function(LargeCopies).each_function(Sweep(Aggregates))
+    Pipeline::new().each_function(LargeCopies).each_function(AsPass(Aggregates))
 }
 
 /// Accesses to `spaces` to ones through a [`BytePointer`](crate::BytePointer).
@@ -79,15 +79,15 @@ pub fn returns() -> Pipeline {
 /// Arithmetic on 64-bit integers to that on 32-bit ones.
 pub fn int64() -> Pipeline {
     let split = Pipeline::new()
-        .each_function(Sweep(Vectors { width: u32::MAX, int64_width: 1 }))
-        .each_function(Sweep(Int64));
+        .each_function(AsPass(Vectors { width: u32::MAX, int64_width: 1 }))
+        .each_function(AsPass(Int64));
     Pipeline::new().each_function(Switches(64)).repeat(&split).pass(Capabilities)
 }
 
 /// Those of `ops` that are [expandable](crate::expandable_ops) to others.
 pub fn ops(ops: impl IntoIterator<Item = Op>) -> Pipeline {
     let ops: Vec<Op> = ops.into_iter().collect();
-    Pipeline::new().each_function(Sweep(Compound::new(|op| ops.contains(&op)))).pass(Capabilities)
+    Pipeline::new().each_function(AsPass(Compound::new(|op| ops.contains(&op)))).pass(Capabilities)
 }
 
 /// Phis to [`Registers`](crate::Registers): the way out of SSA. It comes last, since optimizations

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use tepui_ir::{Def, Editor, Error, Inst, Op, OpSet, Value};
 use tepui_pass::{Context, FunctionPass};
 
-use crate::sweep::{Short, all_insts};
+use crate::lowering::{Short, all_insts};
 
 pub(crate) struct SpecOps;
 

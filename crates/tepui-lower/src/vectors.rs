@@ -17,12 +17,12 @@ use tepui_ir::{Builder, Globals, Inst, Op, Props, Scalar, Type, TypeKind, Value,
 use crate::aggregates::{move_members, moved_type};
 use crate::calc::{calc, reduce};
 use crate::compound::{self, INTEGER_DOTS, PACKING};
+use crate::lowering::{Attempt, Lowering, Old, Short};
 use crate::memory::Space;
 use crate::parts::{
     cast, cast_each, keeps_values_whole, member, members, resize, scalar_of, slice, types_at,
     unsigned, vector, width,
 };
-use crate::sweep::{Attempt, Lowering, Old, Short};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Vectors {

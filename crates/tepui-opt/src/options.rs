@@ -1,21 +1,6 @@
 //! What the user may choose about optimization.
 
-use tepui_pass::Pipeline;
-
-use crate::{GlobalOptions, InlineOptions, UnrollOptions, ValueOptions};
-
-/// What the standard pipeline aims for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Level {
-    /// Nothing: no pass runs (`-O0`).
-    None,
-    /// Fast code (`-O`).
-    #[default]
-    Speed,
-    /// Small code (`-Os`).
-    Size,
-}
+use crate::{GlobalOptions, InlineOptions, Level, UnrollOptions, ValueOptions};
 
 /// Options for passes and pipelines. Start from the default, and set fields.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +22,4 @@ pub struct Options {
     pub values: ValueOptions,
     /// Which globals must stay, and which specialization constants to fix.
     pub globals: GlobalOptions,
-    /// The cleanup that all passes of one pipeline share, so that none repeats another's work.
-    pub(crate) cleanup: Option<Pipeline>,
 }

@@ -1,76 +1,192 @@
-//! The standard pipelines.
+//! Puts passes together, in the [order](crate::order) that options ask for.
 
-use tepui_ir::{Editor, Error, Form};
-use tepui_pass::{Context, FunctionPass, Pipeline};
+use tepui_ir::{Error, Form};
+use tepui_pass::Pipeline;
 
-use crate::{Level, Options, pass};
+use crate::catalog::{PASSES, PassKind};
+use crate::globals::Scope;
+use crate::{
+    InlineMode, Level, Options, calls, control, debug, globals, legalize, loops, memory, order,
+    values,
+};
 
-/// The passes with these names, which are separated by spaces.
-pub(crate) fn sequence(names: &str, options: &Options) -> Pipeline {
-    let passes = names.split_whitespace().map(|name| pass(name, options).expect("a known pass"));
-    passes.fold(Pipeline::new(), |pipeline, pass| pipeline.then(&pass))
-}
-
-/// Function passes that never grow code: for a callee before it is copied, and for what other
-/// passes leave behind.
-pub(crate) fn cleanup(options: &Options) -> Pipeline {
-    options.cleanup.clone().unwrap_or_else(|| {
-        let promote = sequence("split-vars vars-to-ssa", options);
-        let simplify = sequence("simplify", options);
-        let tidy = sequence("sccp dce dead-cf remove-phis", options).then(&promote);
-        promote.then(&simplify).repeat_with(&tidy, &simplify)
-    })
-}
+/// Unrolling may make inner bounds constant, or leave room in the budget. Each round costs as much
+/// as the function is large.
+const UNROLL_ROUNDS: usize = 8;
 
 /// The standard pipeline for `options`.
 pub fn pipeline(options: &Options) -> Pipeline {
-    let globals = &options.globals;
-    let specializes = globals.freeze_spec_constants
-        || !globals.spec_values.is_empty()
-        || !globals.spec_defaults.is_empty();
-    let only_if = |is_wanted, name| sequence(if is_wanted { name } else { "" }, options);
-    let start = only_if(options.strip_debug, "strip-debug")
-        .then(&only_if(options.strip_nonsemantic, "strip-nonsemantic"))
-        .then(&only_if(specializes, "specialize"))
-        .then(&only_if(options.legalize, "legalize"));
-    if options.level == Level::None {
-        return start;
-    }
-    let cleanup = cleanup(options);
-    let options = &Options { cleanup: Some(cleanup.clone()), ..options.clone() };
-    let start = start
-        .each_function(LeaveForm)
-        .then(&sequence("inline private-to-local", options))
-        .then(&cleanup)
-        .then(&sequence("optimize-calls unread-vars summarize-calls", options));
-    let memory = sequence("const-tables copy-aggregates forward-stores dead-stores", options);
-    let branches = sequence(
-        "known-conditions merge-arms merge-ifs if-to-select flatten-ifs dead-components",
-        options,
-    );
-    let (improve, loops) = (memory.then(&branches), sequence("dead-loops unroll", options));
-    let (licm, end) =
-        (sequence("licm", options), sequence("merge-loads combine dead-globals", options));
-    if options.level == Level::Size {
-        let round = improve.then(&loops).then(&licm).then(&cleanup);
-        return start.repeat(&round).then(&sequence("dead-members", options)).then(&end);
-    }
-    // Going round until nothing changes would double the time, for a percent less code. Only a
-    // loop that goes opens up enough to pay for another round.
-    let round = improve.then(&cleanup);
-    start.then(&round).repeat_with(&loops, &cleanup.then(&round)).then(&licm).then(&end)
+    Assembler::new(options).standard()
 }
 
-/// Lets the phis go that only keep a function loop-closed.
-pub(crate) struct LeaveForm;
+/// A pipeline that runs `kinds` once each.
+///
+/// ```
+/// use tepui_opt::{Options, PassKind, sequence};
+///
+/// let mut module = tepui_ir::text::parse("tir 1\nfn @f() { %x: u32 = IAdd 1u32, 2u32 }")?;
+/// let pipeline = sequence(&[PassKind::Simplify, PassKind::Dce], &Options::default());
+/// assert!(pipeline.run(&mut module)?.changed);
+/// # Ok::<(), tepui_ir::Error>(())
+/// ```
+pub fn sequence(kinds: &[PassKind], options: &Options) -> Pipeline {
+    Assembler::new(options).all(kinds)
+}
 
-impl FunctionPass for LeaveForm {
-    fn name(&self) -> &str {
-        "leave-form"
+/// A pipeline that runs the pass called `name` once.
+///
+/// # Errors
+/// If no pass has that name.
+pub fn pass(name: &str, options: &Options) -> Result<Pipeline, Error> {
+    let kind = PassKind::from_name(name);
+    let kind = kind.ok_or_else(|| Error::new(format!("there is no pass called `{name}`")))?;
+    Ok(sequence(&[kind], options))
+}
+
+/// Makes each pass once, so that the manager knows it again wherever it stands, and skips it if
+/// nothing has changed.
+struct Assembler<'a> {
+    options: &'a Options,
+    made: [Option<Pipeline>; PASSES.len()],
+}
+
+impl<'a> Assembler<'a> {
+    fn new(options: &'a Options) -> Self {
+        Self { options, made: [const { None }; _] }
     }
 
-    fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
-        function.set_form(Form::Plain);
-        Ok(())
+    fn all(&mut self, kinds: &[PassKind]) -> Pipeline {
+        kinds.iter().fold(Pipeline::new(), |all, &kind| {
+            let pass = self.made[kind as usize].take().unwrap_or_else(|| self.make(kind));
+            all.then(self.made[kind as usize].insert(pass))
+        })
+    }
+
+    fn standard(&mut self) -> Pipeline {
+        let (options, globals) = (self.options, &self.options.globals);
+        let specializes = globals.freeze_spec_constants
+            || !globals.spec_values.is_empty()
+            || !globals.spec_defaults.is_empty();
+        let asked = [
+            (options.strip_debug, PassKind::StripDebug),
+            (options.strip_nonsemantic, PassKind::StripNonsemantic),
+            (specializes, PassKind::Specialize),
+            (options.legalize, PassKind::Legalize),
+        ];
+        let start = self.all(&Vec::from_iter(asked.iter().filter(|it| it.0).map(|it| it.1)));
+        if options.level == Level::None {
+            return start;
+        }
+        let cleanup = self.cleanup();
+        let start = (start.each_function(loops::SetForm(Form::Plain)))
+            .then(&self.all(order::GATHER))
+            .then(&cleanup)
+            .then(&self.all(order::ACROSS_FUNCTIONS));
+        let (improve, loops) = (self.all(order::IMPROVE), self.all(order::REMOVE_LOOPS));
+        let (licm, finish) = (self.all(&[PassKind::Licm]), self.all(order::FINISH));
+        if options.level == Level::Size {
+            let round = improve.then(&loops).then(&licm).then(&cleanup);
+            return start.repeat(&round).then(&self.all(&[PassKind::DeadMembers])).then(&finish);
+        }
+        // Going round until nothing changes would double the time, for a percent less code. Only a
+        // loop that goes opens up enough to pay for another round.
+        let round = improve.then(&cleanup);
+        start.then(&round).repeat_with(&loops, &cleanup.then(&round)).then(&licm).then(&finish)
+    }
+
+    /// Function passes that never grow code: for a callee before it is copied, and for what other
+    /// passes leave behind.
+    fn cleanup(&mut self) -> Pipeline {
+        let simplify = self.all(&[PassKind::Simplify]);
+        self.all(order::PROMOTE).then(&simplify).repeat_with(&self.all(order::TIDY), &simplify)
+    }
+
+    /// While a fault is left, more is inlined and unrolled than would pay.
+    fn legalize(&mut self) -> Pipeline {
+        let resolve = (self.cleanup().then(&self.all(&[PassKind::CopyAggregates])))
+            .each_function(legalize::OneOrigin)
+            .each_function(legalize::TraceInputs);
+        let unroll = Pipeline::new().each_function(legalize::UnrollFaults::new(self.options));
+        let attempt = (self.all(&[PassKind::PrivateToLocal]))
+            .repeat(&Pipeline::new().repeat(&resolve).then(&unroll));
+        let mut insistent = self.options.clone();
+        insistent.inline.mode = InlineMode::All;
+        let inline_all = Pipeline::new().pass(calls::Inline::new(&insistent, self.cleanup()));
+        (Pipeline::new().each_function(loops::SetForm(Form::Plain)).pass(legalize::ExposeHandles))
+            .then(&self.all(&[PassKind::Inline]))
+            .then(&attempt)
+            .only_if(legalize::needs_all_inlined, &inline_all.then(&attempt))
+            .pass(legalize::Legalize)
+            .then(&self.all(&[PassKind::Simplify, PassKind::DeadGlobals]))
+    }
+
+    fn make(&mut self, kind: PassKind) -> Pipeline {
+        use PassKind as Kind;
+        let (options, new) = (self.options, Pipeline::new());
+        let (level, of_globals, of_values) =
+            (options.level, || options.globals.clone(), || options.values.clone());
+        let dead = |scope| Pipeline::new().pass(globals::DeadGlobals(scope, of_globals()));
+        match kind {
+            Kind::Inline => new.pass(calls::Inline::new(options, self.cleanup())),
+            Kind::OptimizeCalls => {
+                new.pass(calls::OptimizeCalls::new(&options.globals, self.cleanup()))
+            }
+            Kind::MergeReturns => new.each_function(calls::MergeReturns),
+            Kind::SummarizeCalls => new.pass(calls::SummarizeCalls::new(&options.globals)),
+            Kind::SplitVars => new.each_function(memory::SplitVars),
+            Kind::VarsToSsa => new.each_function(memory::VarsToSsa),
+            Kind::PrivateToLocal => new.pass(memory::PrivateToLocal(of_globals())),
+            Kind::ConstTables => new.pass(memory::ConstTables(of_globals())),
+            Kind::CopyAggregates => new.each_function(memory::CopyAggregates),
+            Kind::ForwardStores => new.each_function(memory::ForwardStores),
+            Kind::DeadStores => new.each_function(memory::DeadStores),
+            Kind::UnreadVars => new.pass(memory::UnreadVars(of_globals())),
+            Kind::MergeLoads => new.each_function(memory::MergeLoads(level)),
+            Kind::Simplify => new.each_function(values::Simplify(of_values())),
+            Kind::Sccp => new.each_function(values::Sccp(of_values())),
+            Kind::DeadComponents => new.each_function(values::DeadComponents),
+            Kind::Combine => new.each_function(values::Combine(of_values())),
+            Kind::Dce => new.each_function(control::Dce),
+            Kind::RemovePhis => new.each_function(control::RemovePhis),
+            Kind::DeadCf => new.each_function(control::DeadCf),
+            Kind::FlattenIfs => new.each_function(control::FlattenIfs),
+            Kind::IfToSelect => new.each_function(control::IfToSelect::new(level)),
+            Kind::KnownConditions => new.each_function(control::KnownConditions),
+            Kind::MergeIfs => new.each_function(control::MergeIfs),
+            Kind::MergeArms => new.each_function(control::MergeArms),
+            Kind::Lcssa => new.each_function(loops::SetForm(Form::LoopClosed)),
+            Kind::LcssaVariants => new.each_function(loops::SetForm(Form::LoopClosedVariants)),
+            Kind::Unroll => {
+                let round = Pipeline::new()
+                    .each_function(loops::Unroll::new(options.unroll.clone(), level));
+                new.repeat_up_to(UNROLL_ROUNDS, &round, &self.cleanup())
+            }
+            Kind::Licm => new.each_function(loops::Licm),
+            Kind::DeadLoops => new.each_function(loops::DeadLoops),
+            Kind::Specialize => new.pass(globals::Specialize(of_globals())),
+            Kind::DeadGlobals => dead(Scope::All),
+            Kind::DeadConstants => dead(Scope::Constants),
+            Kind::DeadFunctions => dead(Scope::Functions),
+            Kind::DeadVariables => dead(Scope::Variables),
+            Kind::DeadInterface => dead(Scope::Interfaces),
+            Kind::DeadMembers => new.pass(globals::DeadMembers(of_globals())),
+            Kind::Legalize => self.legalize(),
+            Kind::StripDebug => new.pass(debug::Strip::Debug),
+            Kind::StripNonsemantic => new.pass(debug::Strip::NonSemantic),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_pass_runs_under_its_own_name() {
+        for kind in crate::passes() {
+            let steps = format!("{:?}", sequence(&[kind], &Options::default()));
+            let mut names = steps.split([' ', ',', '[', ']']);
+            assert!(names.any(|name| name == kind.name()), "{kind:?}: {steps}");
+        }
     }
 }

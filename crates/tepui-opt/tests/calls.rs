@@ -349,7 +349,7 @@ fn summaries_name_what_is_read_and_written() {
         let func = module.funcs().find(|&func| module.view(func).name() == name).unwrap();
         globals.summary(func).unwrap()
     };
-    assert_eq!(summary("copy").params, [Props::READS, Props::WRITES, Props::NONE]);
+    assert_eq!(summary("copy").params, [Props::READS, Props::WRITES, Props::empty()]);
     assert!(summary("copy").props.is_pure() && !summary("copy").props.contains(Props::CONVERGENT));
     let named = summary("f0").globals.iter().map(|&(g, how)| (globals.name(g).unwrap(), how));
     assert!(named.eq([("g".to_owned(), Props::READS), ("h".to_owned(), Props::WRITES)]));

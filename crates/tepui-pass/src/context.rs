@@ -5,18 +5,30 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use tepui_ir::{Editor, Error, Form, Func, Inst, View};
+use tepui_ir::{Editor, Error, Form, Func, Inst, Module, View};
 
-use crate::{Analyses, FunctionPass, Observer, Pipeline, Remark};
+use crate::{Analyses, FunctionPass, Observer, Pass, Remark};
 
 /// The state of one run of a pipeline over one module. It dereferences to the [`Analyses`].
 pub struct Context<'a> {
-    pub(crate) analyses: Analyses,
-    pub(crate) observer: &'a mut dyn Observer,
+    analyses: Analyses,
+    observer: Option<&'a mut dyn Observer>,
     pub(crate) warnings: Vec<String>,
     /// The last run of each pass on each function.
     runs: FxHashMap<(Func, PassId), Run>,
     previous_run: Option<u64>,
+
+    running: Running,
+    is_stopped: bool,
+}
+
+/// A pass over the module, with the module's revision when the observer last heard that it began.
+#[derive(Default)]
+pub(crate) struct Running {
+    name: String,
+    since: (u64, u64),
+    /// The functions that lose their form if the pass changes them, with their revisions.
+    in_form: Vec<(Func, u64)>,
 }
 
 /// Tells function passes apart, and is the same for the clones of one. An address would not do,
@@ -60,22 +72,16 @@ impl fmt::Debug for Context<'_> {
 }
 
 impl<'a> Context<'a> {
-    pub(crate) fn new(observer: &'a mut dyn Observer) -> Self {
+    pub(crate) fn new(observer: Option<&'a mut dyn Observer>) -> Self {
         Self {
             analyses: Analyses::new(),
             observer,
             warnings: Vec::new(),
             runs: FxHashMap::with_capacity_and_hasher(32, FxBuildHasher),
             previous_run: None,
+            running: Running::default(),
+            is_stopped: false,
         }
-    }
-
-    /// Runs the function passes of `pipeline` on `function` alone.
-    ///
-    /// # Errors
-    /// If one of them fails.
-    pub fn run(&mut self, pipeline: &Pipeline, function: &mut Editor<'_>) -> Result<(), Error> {
-        pipeline.run_on_function(function, self)
     }
 
     /// The revision at which the running function pass last left its function, unless this is its
@@ -87,10 +93,10 @@ impl<'a> Context<'a> {
 
     /// Tells the user something about `inst`. The message is only formatted if it is wanted.
     pub fn remark(&mut self, function: View<'_>, inst: Inst, message: impl fmt::Display) {
-        if self.observer.wants_remarks() {
+        if let Some(observer) = self.observer.as_mut().filter(|it| it.wants_remarks()) {
             let line = function.globals().file_and_line(function.location(inst));
             let (function, message) = (function.name(), message.to_string());
-            self.observer.remark(Remark { function, line, message });
+            observer.remark(Remark { function, line, message });
         }
     }
 
@@ -99,18 +105,102 @@ impl<'a> Context<'a> {
         self.warnings.push(message.to_string());
     }
 
+    /// Tells the observer that `pass` begins. If that stops the run, an error unwinds it.
+    fn begin(&mut self, pass: &str, module: &Module) -> Result<(), Error> {
+        self.is_stopped =
+            self.observer.as_mut().is_some_and(|it| it.before(pass, module).is_break());
+        if self.is_stopped { Err(Error::new("the observer stopped the run")) } else { Ok(()) }
+    }
+
+    fn end(&mut self, pass: &str, module: &Module, changed: bool) -> Result<(), Error> {
+        self.observer.as_mut().map_or(Ok(()), |it| it.after(pass, module, changed))
+    }
+
+    /// `error`, unless it only unwound a run that was stopped.
+    pub(crate) fn unless_stopped(&self, error: Error) -> Result<(), Error> {
+        if self.is_stopped { Ok(()) } else { Err(error) }
+    }
+
+    /// Tells the observer that the running pass over the module ends, for good or for now.
+    pub(crate) fn interrupt(&mut self, module: &mut Module) -> Result<Running, Error> {
+        let running = std::mem::take(&mut self.running);
+        for &(func, revision) in &running.in_form {
+            if module.contains(func) && module.view(func).revision() != revision {
+                module.edit(func).set_form(Form::Plain);
+            }
+        }
+        if self.observer.is_some() {
+            self.end(&running.name, module, module.revision() != running.since)?;
+        }
+        Ok(running)
+    }
+
+    /// Tells the observer that a pass over the module begins, or goes on.
+    pub(crate) fn resume(&mut self, mut running: Running, module: &Module) -> Result<(), Error> {
+        if self.observer.is_some() {
+            self.begin(&running.name, module)?;
+            running.since = module.revision();
+        }
+        self.running = running;
+        Ok(())
+    }
+
+    /// Says whether `pass` changed anything.
+    pub(crate) fn run_module_pass(
+        &mut self,
+        pass: &dyn Pass,
+        module: &mut Module,
+    ) -> Result<bool, Error> {
+        let at_risk =
+            |&func: &Func| !pass.preserves_form() && module.view(func).form() != Form::Plain;
+        let in_form: Vec<(Func, u64)> = module
+            .funcs()
+            .filter(at_risk)
+            .map(|func| (func, module.view(func).revision()))
+            .collect();
+        let (before, name) =
+            (module.revision(), self.observer.as_ref().map(|_| pass.name().to_owned()));
+        self.resume(Running { name: name.unwrap_or_default(), since: before, in_form }, module)?;
+        pass.run(module, self)?;
+        self.interrupt(module)?;
+        Ok(module.revision() != before)
+    }
+
+    /// Runs `pass` on `only` or on every function, and says whether that changed anything.
+    pub(crate) fn run_function_pass(
+        &mut self,
+        pass: (PassId, &dyn FunctionPass),
+        module: &mut Module,
+        only: Option<Func>,
+    ) -> Result<bool, Error> {
+        if self.observer.is_some() {
+            self.begin(pass.1.name(), module)?;
+        }
+        let mut changed = false;
+        let mut run =
+            |function: &mut Editor<'_>| self.run_on(pass, function).map(|it| changed |= it);
+        match only {
+            Some(func) => run(&mut module.edit(func))?,
+            None => module.edit_each(run)?,
+        }
+        if self.observer.is_some() {
+            self.end(pass.1.name(), module, changed)?;
+        }
+        Ok(changed)
+    }
+
     /// Runs `pass`, unless `function` is as it was when the pass last had nothing to do.
-    pub(crate) fn run_pass(
+    fn run_on(
         &mut self,
         (id, pass): (PassId, &dyn FunctionPass),
         function: &mut Editor<'_>,
-    ) -> Result<(), Error> {
+    ) -> Result<bool, Error> {
         let revision = |function: &Editor<'_>| (function.globals().revision(), function.revision());
         let (key, before) = ((function.func(), id), revision(function));
         let last = self.runs.get(&key).filter(|run| run.revision.0 == before.0);
         if function.is_import() || last.is_some_and(|run| run.is_settled && run.revision == before)
         {
-            return Ok(());
+            return Ok(false);
         }
         let outer = std::mem::replace(&mut self.previous_run, last.map(|run| run.revision.1));
         pass.run(function, self)?;
@@ -121,6 +211,6 @@ impl<'a> Context<'a> {
         let revision = revision(function);
         let is_settled = revision == before || pass.is_idempotent();
         self.runs.insert(key, Run { revision, is_settled });
-        Ok(())
+        Ok(revision != before)
     }
 }

@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 
 use tepui_ir::{Error, Module};
 
-/// Is told of each pass of a pipeline. What a pass runs by itself counts as part of that pass.
+/// Is told of each pass of a pipeline. One that [runs others](crate::Pipeline::run_within) is told of
+/// in pieces, before and after those.
 pub trait Observer {
     /// Called before a pass. Breaking ends the pipeline there, with the module in a valid state.
     fn before(&mut self, _pass: &str, _module: &Module) -> ControlFlow<()> {

@@ -1,10 +1,9 @@
 //! Sequences and repetitions of passes.
 
 use std::fmt;
-use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
 
-use tepui_ir::{Editor, Error, Form, Func, Module};
+use tepui_ir::{Error, Func, Module};
 
 use crate::context::PassId;
 use crate::{Context, FunctionPass, Observer, Pass};
@@ -16,8 +15,13 @@ const FUEL: usize = 32;
 enum Step {
     Module(Arc<dyn Pass>),
     Function(PassId, Arc<dyn FunctionPass>),
-    /// The second runs after each time that the first changes something.
-    Repeat(Pipeline, Pipeline),
+    /// `follow_up` runs after each time that `round` changes something.
+    Repeat {
+        round: Pipeline,
+        follow_up: Pipeline,
+        limit: Option<usize>,
+    },
+    If(fn(&Module) -> bool, Pipeline),
 }
 
 /// Passes in an order. One pipeline can serve any number of modules and threads.
@@ -77,7 +81,30 @@ impl Pipeline {
     /// changes calls for no further round by itself.
     #[must_use]
     pub fn repeat_with(mut self, other: &Self, follow_up: &Self) -> Self {
-        self.steps.push(Step::Repeat(other.clone(), follow_up.clone()));
+        self.steps.push(Step::Repeat {
+            round: other.clone(),
+            follow_up: follow_up.clone(),
+            limit: None,
+        });
+        self
+    }
+
+    /// As [`Self::repeat_with`], for passes that need not settle: after `rounds` it goes on without a
+    /// warning.
+    #[must_use]
+    pub fn repeat_up_to(mut self, rounds: usize, other: &Self, follow_up: &Self) -> Self {
+        self.steps.push(Step::Repeat {
+            round: other.clone(),
+            follow_up: follow_up.clone(),
+            limit: Some(rounds),
+        });
+        self
+    }
+
+    /// Adds the passes of `other`, to be run if `condition` holds for the module by then.
+    #[must_use]
+    pub fn only_if(mut self, condition: fn(&Module) -> bool, other: &Self) -> Self {
+        self.steps.push(Step::If(condition, other.clone()));
         self
     }
 
@@ -86,7 +113,7 @@ impl Pipeline {
     /// # Errors
     /// If a pass fails.
     pub fn run(&self, module: &mut Module) -> Result<Outcome, Error> {
-        self.run_observed(module, &mut ())
+        self.start(module, None)
     }
 
     /// As [`Self::run`], telling `observer` of each pass.
@@ -98,107 +125,81 @@ impl Pipeline {
         module: &mut Module,
         observer: &mut dyn Observer,
     ) -> Result<Outcome, Error> {
-        let (mut context, mut busy) = (Context::new(observer), Vec::with_capacity(32));
-        _ = self.drive(&mut context, &mut busy, &mut |step, cx| step.run(module, cx))?;
-        Ok(Outcome { changed: !busy.is_empty(), warnings: context.warnings })
+        self.start(module, Some(observer))
     }
 
-    pub(crate) fn run_on_function(
-        &self,
-        function: &mut Editor<'_>,
-        context: &mut Context<'_>,
-    ) -> Result<(), Error> {
-        let mut run = |step: &Step, context: &mut Context<'_>| {
-            let before = function.revision();
-            if let Step::Function(id, pass) = step {
-                context.run_pass((*id, pass.as_ref()), function)?;
-            }
-            Ok(Continue(function.revision() != before))
-        };
-        self.drive(context, &mut Vec::new(), &mut run).map(drop)
-    }
-
-    /// Hands each pass to `run` in turn, and lists in `busy` those that it says changed something.
-    fn drive<'a>(
-        &'a self,
-        context: &mut Context<'_>,
-        busy: &mut Vec<&'a str>,
-        run: &mut impl FnMut(&Step, &mut Context<'_>) -> Result<ControlFlow<(), bool>, Error>,
-    ) -> Result<ControlFlow<()>, Error> {
-        for step in &self.steps {
-            let Step::Repeat(inner, follow_up) = step else {
-                match run(step, context)? {
-                    Continue(changed) => busy.extend(changed.then(|| step.name())),
-                    Break(()) => return Ok(Break(())),
-                }
-                continue;
-            };
-            for round in 1..=FUEL {
-                let before = busy.len();
-                if inner.drive(context, busy, run)?.is_break() {
-                    return Ok(Break(()));
-                } else if busy.len() == before {
-                    break;
-                } else if follow_up.drive(context, busy, run)?.is_break() {
-                    return Ok(Break(()));
-                } else if round == FUEL {
-                    let passes = busy[before..].join(", ");
-                    context.warnings.push(format!("still changing after {FUEL} rounds: {passes}"));
-                }
-            }
-        }
-        Ok(Continue(()))
-    }
-}
-
-impl Step {
-    fn name(&self) -> &str {
-        match self {
-            Self::Module(pass) => pass.name(),
-            Self::Function(_, pass) => pass.name(),
-            Self::Repeat(..) => "repeat",
-        }
-    }
-
-    /// Runs one pass under the observer's eyes, and says whether it changed the module.
-    fn run(
+    fn start(
         &self,
         module: &mut Module,
-        context: &mut Context<'_>,
-    ) -> Result<ControlFlow<(), bool>, Error> {
-        let name = self.name();
-        if context.observer.before(name, module).is_break() {
-            return Ok(Break(()));
-        }
+        observer: Option<&mut dyn Observer>,
+    ) -> Result<Outcome, Error> {
         let before = module.revision();
-        match self {
-            Self::Module(pass) => run_on_module(pass.as_ref(), module, context)?,
-            Self::Function(id, pass) => {
-                module.edit_each(|function| context.run_pass((*id, pass.as_ref()), function))?
-            }
-            Self::Repeat(..) => {}
-        }
-        let changed = module.revision() != before;
-        context.observer.after(name, module, changed)?;
-        Ok(Continue(changed))
+        let (mut context, mut busy) = (Context::new(observer), Vec::with_capacity(32));
+        self.drive(module, None, &mut context, &mut busy)
+            .or_else(|error| context.unless_stopped(error))?;
+        Ok(Outcome { changed: module.revision() != before, warnings: context.warnings })
     }
-}
 
-fn run_on_module(
-    pass: &dyn Pass,
-    module: &mut Module,
-    context: &mut Context<'_>,
-) -> Result<(), Error> {
-    let at_risk = |&func: &Func| !pass.preserves_form() && module.view(func).form() != Form::Plain;
-    let in_form: Vec<(Func, u64)> =
-        module.funcs().filter(at_risk).map(|func| (func, module.view(func).revision())).collect();
-    pass.run(module, context)?;
-    for (func, revision) in in_form {
-        if module.contains(func) && module.view(func).revision() != revision {
-            module.edit(func).set_form(Form::Plain);
-        }
+    /// Runs the function passes on `func` alone, from within a pass over the module, which has to be
+    /// valid by then. The observer is told that this pass ends, then of each of those, and then that it
+    /// begins again.
+    ///
+    /// # Errors
+    /// If a pass or the observer fails or stops the run. Hand the error on.
+    pub fn run_within(
+        &self,
+        module: &mut Module,
+        func: Func,
+        context: &mut Context<'_>,
+    ) -> Result<(), Error> {
+        let outer = context.interrupt(module)?;
+        self.drive(module, Some(func), context, &mut Vec::new())?;
+        context.resume(outer, module)
     }
-    Ok(())
+
+    /// Runs the steps on `only` or on all, and lists in `busy` the passes that changed something.
+    fn drive<'a>(
+        &'a self,
+        module: &mut Module,
+        only: Option<Func>,
+        context: &mut Context<'_>,
+        busy: &mut Vec<&'a str>,
+    ) -> Result<(), Error> {
+        for step in &self.steps {
+            match step {
+                Step::Module(_) if only.is_some() => {}
+                Step::Module(pass) => {
+                    busy.extend(
+                        context.run_module_pass(pass.as_ref(), module)?.then(|| pass.name()),
+                    );
+                }
+                Step::Function(id, pass) => {
+                    let changed = context.run_function_pass((*id, pass.as_ref()), module, only)?;
+                    busy.extend(changed.then(|| pass.name()));
+                }
+                Step::If(condition, inner) if condition(module) => {
+                    inner.drive(module, only, context, busy)?
+                }
+                Step::If(..) => {}
+                Step::Repeat { round, follow_up, limit } => {
+                    for count in 1..=limit.unwrap_or(FUEL) {
+                        let before = busy.len();
+                        round.drive(module, only, context, busy)?;
+                        if busy.len() == before {
+                            break;
+                        }
+                        follow_up.drive(module, only, context, busy)?;
+                        if count == FUEL && limit.is_none() {
+                            let passes = busy[before..].join(", ");
+                            context
+                                .warn(format_args!("still changing after {FUEL} rounds: {passes}"));
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 impl fmt::Debug for Pipeline {
@@ -206,10 +207,12 @@ impl fmt::Debug for Pipeline {
         let mut list = out.debug_list();
         for step in &self.steps {
             match step {
-                Step::Repeat(inner, follow_up) => {
-                    list.entry(&format_args!("repeat {inner:?} with {follow_up:?}"))
+                Step::Module(pass) => list.entry(&format_args!("{}", pass.name())),
+                Step::Function(_, pass) => list.entry(&format_args!("{}", pass.name())),
+                Step::Repeat { round, follow_up, .. } => {
+                    list.entry(&format_args!("repeat {round:?} with {follow_up:?}"))
                 }
-                pass => list.entry(&format_args!("{}", pass.name())),
+                Step::If(_, inner) => list.entry(&format_args!("if need be {inner:?}")),
             };
         }
         list.finish()

@@ -316,15 +316,29 @@ fn a_failing_pass_ends_the_pipeline() {
 }
 
 #[test]
-fn what_a_pass_runs_and_remarks_counts_as_its_own() {
+fn what_a_pass_runs_is_observed_and_can_be_stopped() {
     let inner = Pipeline::new().repeat(&Probe::new("shrink", shrink).alone());
     let pipeline = Pipeline::new().pass(whole(move |module, context| {
         let g = module.funcs().last().unwrap();
         let function = module.view(g);
         context.remark(function, function.first(function.entry()), "unused");
-        context.run(&inner, &mut module.edit(g))
+        inner.run_within(module, g, context)
     }));
-    assert_eq!(Diary::default().watch(&pipeline), (vec!["whole true".to_owned()], Ok(2)));
-    let (entries, _) = Diary { wants_remarks: true, ..Diary::default() }.watch(&pipeline);
-    assert_eq!(entries, ["in `g`: unused", "whole true"]);
+    let (entries, size) = Diary { wants_remarks: true, ..Diary::default() }.watch(&pipeline);
+    assert_eq!(
+        entries,
+        ["in `g`: unused", "whole false", "shrink true", "shrink false", "whole false"]
+    );
+    assert_eq!(size, Ok(2));
+    let stopped = Diary { stop_before: "shrink", ..Diary::default() }.watch(&pipeline);
+    assert_eq!(stopped, (vec!["whole false".to_owned()], Ok(3)));
+}
+
+#[test]
+fn a_condition_and_a_bound_limit_what_runs() {
+    let grows = Probe::new("grow", grow).alone();
+    let pipeline = (Pipeline::new().only_if(|module| module.size() > 99, &grows))
+        .repeat_up_to(2, &grows, &Pipeline::new())
+        .only_if(|module| module.size() < 99, &Probe::new("shrink", shrink).alone());
+    assert_eq!(Diary::default().watch(&pipeline).0, ["grow true", "grow true", "shrink true"]);
 }

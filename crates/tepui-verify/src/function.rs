@@ -28,7 +28,7 @@ pub(crate) fn check(
         module,
         function,
         dominators: None,
-        seen: Table::with_len(function.inst_bound()),
+        seen: function.inst_table(),
         looking_ahead: Vec::new(),
         location: Location::NONE,
         types: SmallVec::new(),

@@ -16,6 +16,7 @@ pub use tepui_lower as lower;
 pub use tepui_opt as opt;
 pub use tepui_opt::{Level, Options};
 pub use tepui_pass as pass;
+pub use tepui_semantics as semantics;
 #[cfg(feature = "source")]
 pub use tepui_source as source;
 pub use tepui_spirv as spirv;

@@ -108,8 +108,12 @@ impl<'a> Watch<'a> {
             self.text = self.text.take().map(|_| text);
             self.print_after("the input", module, true)?;
         }
-        let observer: &mut dyn Observer = if self.flags.is_any() { self } else { &mut () };
-        self.record.warnings = pipeline.run_observed(module, observer)?.warnings;
+        let outcome = if self.flags.is_any() {
+            pipeline.run_observed(module, self)
+        } else {
+            pipeline.run(module)
+        };
+        self.record.warnings = outcome?.warnings;
         self.record.end = module.size();
         if self.flags.stop_after.is_some() && self.record.note.is_none() {
             let passes = counted(self.count, "pass", "passes");

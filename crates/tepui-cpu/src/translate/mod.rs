@@ -20,11 +20,11 @@ use tepui::Error;
 use tepui::ir::eval::parallel::atomic_update;
 use tepui::ir::{Block, Class, Def, Inst, Op, Table, Value, View};
 use tepui::lower::{BytePointer, measured_buffer};
+use values::{Known, Parts};
+use variables::Home;
 
 use crate::abi::{Check, Contents, EXCHANGE_WORDS, FIXED_REGIONS};
 use crate::stops::{Stop, Stops};
-use values::{Known, Parts};
-use variables::Home;
 
 pub(crate) const UNKNOWN_OP: &str = "the CPU backend cannot run this op";
 
@@ -107,9 +107,9 @@ pub(crate) fn translate(
         context,
         regions,
         frame,
-        blocks: Table::with_len(function.block_bound()),
+        blocks: function.block_table(),
         resumptions: stops.list.iter().map(|_| b.create_block()).collect(),
-        values: Table::with_len(function.inst_bound()),
+        values: function.inst_table(),
         homes: FxHashMap::default(),
         inst: function.first(function.entry()),
         stretch: 0,

@@ -12,7 +12,7 @@ use std::ops::Range;
 use tepui_ir::{Block, Construct, ConstructKind, Exit, Inst, Table, Value, View};
 use tepui_pass::{Analyses, Analysis};
 
-use sources::{is_always_uniform, is_source};
+use sources::Sources;
 
 /// Asks for a function's [`Uniformity`].
 ///
@@ -78,7 +78,7 @@ impl Analysis for Divergence {
         let mut spread = Spread::new(function);
         let insts = function.blocks().flat_map(|block| function.function().insts(block));
         for inst in function.params().iter().copied().chain(insts) {
-            if is_source(function, inst) {
+            if spread.sources.contains(inst) {
                 spread.mark(inst);
             }
         }
@@ -106,6 +106,7 @@ struct Escape {
 
 struct Spread<'a> {
     function: View<'a>,
+    sources: Sources<'a>,
     found: Uniformity,
     work: Vec<Inst>,
     reachable: Table<Block, bool>,
@@ -122,6 +123,7 @@ impl<'a> Spread<'a> {
     fn new(function: View<'a>) -> Self {
         let mut spread = Self {
             function,
+            sources: Sources::new(function),
             found: Uniformity::default(),
             work: Vec::new(),
             reachable: function.reachable(),
@@ -174,7 +176,7 @@ impl<'a> Spread<'a> {
     }
 
     fn mark(&mut self, inst: Inst) {
-        if !self.found.is_divergent[inst] && !is_always_uniform(self.function, inst) {
+        if !self.found.is_divergent[inst] && !self.sources.is_always_uniform(inst) {
             self.found.is_divergent[inst] = true;
             self.work.push(inst);
         }

@@ -140,3 +140,21 @@ fn closing_phis_continues_and_values_from_inner_loops() {
     );
     assert_eq!(exits, [false, true]);
 }
+
+#[test]
+fn what_a_subgroup_agreed_on_does_not_outlast_a_shader_call() {
+    for (call, is_uniform) in [("", true), ("ExecuteCallableKHR 0u32, @payload", false)] {
+        let module = parse(&format!(
+            "spirv 1.4
+             capabilities Shader, RayTracingKHR, GroupNonUniformBallot
+             @payload: ptr<CallableDataKHR, u32> = Variable CallableDataKHR
+             fn @f(%lane: u32) {{
+               %leader: u32 = GroupNonUniformBroadcastFirst 3u32, %lane
+               {call}
+             }}"
+        ));
+        let function = module.view(module.funcs().next().unwrap());
+        let found = Analyses::new().get(Divergence, function);
+        assert_eq!(found.is_uniform(function.first(function.entry())), is_uniform, "{call}");
+    }
+}

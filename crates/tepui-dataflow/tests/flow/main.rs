@@ -1,6 +1,5 @@
 //! The analyses, on written and on generated programs.
 
-mod alias;
 mod calls;
 mod divergence;
 mod liveness;

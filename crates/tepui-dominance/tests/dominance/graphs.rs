@@ -12,6 +12,10 @@ use tepui_ir::Handle;
 pub(crate) struct Node(pub(crate) usize);
 
 impl Handle for Node {
+    fn new(index: usize) -> Self {
+        Self(index)
+    }
+
     fn index(self) -> usize {
         self.0
     }

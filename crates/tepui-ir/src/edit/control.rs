@@ -270,11 +270,4 @@ impl Editor<'_> {
         self.redirect(block, exit, &mut |_| values.next());
         self.rewrite(position, Def::new(op, Type::VOID, &operands));
     }
-
-    /// Replaces the phis of `block` with their operands for the edge from `pred`.
-    fn resolve_phis(&mut self, block: Block, pred: Block) {
-        for phi in self.phis(block).collect::<Short<Inst>>() {
-            self.replace(phi, self.phi_operand(phi, pred));
-        }
-    }
 }

@@ -49,13 +49,6 @@ impl Editor<'_> {
         copy
     }
 
-    /// Gives `to` the flags, annotations and location of `from`.
-    pub fn copy_metadata(&mut self, from: Inst, to: Inst) {
-        self.set_flags(to, self.flags(from));
-        self.set_annotations(to, self.annotations(from));
-        self.set_location(to, self.location(from));
-    }
-
     /// Makes `inst` compute `def` instead. It keeps its place, uses and metadata.
     pub fn rewrite(&mut self, inst: Inst, def: Def<'_>) {
         if self.def(inst) == def {
@@ -127,12 +120,14 @@ impl Editor<'_> {
         }
     }
 
-    /// Makes everything that uses `inst` use `value`, in time proportional to those uses.
+    /// Makes everything that uses `inst` use `value`, in time proportional to those uses. If `inst` is
+    /// `NonUniform`, `value` becomes so.
     #[inline]
     pub fn replace_uses(&mut self, inst: Inst, value: Value) {
         if value == inst.into() {
             return;
         }
+        self.hand_on_flags(inst, value);
         for list in 0..2 {
             while self.insts[inst].first_use[list] != NONE {
                 self.function.set_slot(self.insts[inst].first_use[list] as usize, value);

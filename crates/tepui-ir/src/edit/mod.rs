@@ -8,20 +8,24 @@ mod control;
 mod copy;
 mod edges;
 mod insts;
+mod jumps;
+mod metadata;
+mod phis;
 
 use std::ops::Deref;
 
-use crate::spv::FunctionControl;
-use crate::{Builder, Def, Form, Function, Globals, Header, Inst, Props, Type, Value, View};
-
 pub use copy::{Renames, Snippet};
+
+use crate::module::Preamble;
+use crate::spv::FunctionControl;
+use crate::{Builder, Def, Form, Function, Globals, Inst, Props, Type, Value, View};
 
 /// A function being changed, with its module's globals. It dereferences to the [`Function`].
 ///
 /// A position in the code is always given as the instruction that new code goes before.
 #[derive(Debug)]
 pub struct Editor<'a> {
-    header: &'a Header,
+    preamble: &'a Preamble,
     globals: &'a mut Globals,
     function: &'a mut Function,
 }
@@ -38,17 +42,17 @@ impl Deref for Editor<'_> {
 impl<'a> Editor<'a> {
     #[inline]
     pub(crate) fn new(
-        header: &'a Header,
+        preamble: &'a Preamble,
         globals: &'a mut Globals,
         function: &'a mut Function,
     ) -> Self {
-        Self { header, globals, function }
+        Self { preamble, globals, function }
     }
 
     /// The function, to be read.
     #[inline]
     pub fn view(&self) -> View<'_> {
-        View::new(self.header, self.globals, self.function)
+        View::new(self.preamble, self.globals, self.function)
     }
 
     /// The module's globals.
@@ -84,7 +88,7 @@ impl<'a> Editor<'a> {
     /// A builder that adds code before `position`, at its source location.
     #[inline]
     pub fn before(&mut self, position: Inst) -> Builder<'_> {
-        Builder::new(Editor::new(self.header, self.globals, self.function), position)
+        Builder::new(Editor::new(self.preamble, self.globals, self.function), position)
     }
 
     /// A builder that adds code at the end of the function's body.

@@ -32,7 +32,7 @@ impl Function {
 
     /// Gives the blocks that the tree holds.
     fn audit_tree(&self) -> Result<Vec<Block>, Error> {
-        let (mut blocks, mut seen) = (Vec::new(), Table::with_len(self.block_bound()));
+        let (mut blocks, mut seen) = (Vec::new(), self.block_table());
         let mut regions: Vec<Region> = vec![self.body()];
         let mut constructs = 0;
         ensure!(self.first_block(self.body()) == self.entry(), "the entry is not the first block");
@@ -130,7 +130,7 @@ impl Function {
     }
 
     fn audit_edges(&self, blocks: &[Block]) -> Result<(), Error> {
-        let mut expected: Table<Block, Vec<Block>> = Table::with_len(self.block_bound());
+        let mut expected: Table<Block, Vec<Block>> = self.block_table();
         for &block in blocks {
             self.succs(block).for_each(|succ| expected[succ].push(block));
         }

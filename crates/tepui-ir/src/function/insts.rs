@@ -248,7 +248,7 @@ impl Function {
     pub(crate) fn new_inst(&mut self, def: Def<'_>, is_debug: bool) -> Inst {
         let inst = self.insts.push(InstData {
             op: def.op,
-            flags: Flags::NONE,
+            flags: Flags::empty(),
             is_debug,
             ty: def.ty,
             block: NONE,

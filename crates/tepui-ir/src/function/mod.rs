@@ -5,15 +5,15 @@ mod insts;
 mod structure;
 
 use cranelift_entity::PrimaryMap;
-use smallvec::SmallVec;
-
-use crate::spv::FunctionControl;
-use crate::{Block, Construct, Def, Func, Global, Inst, Op, Region, Type, Value};
-
 pub use insts::Use;
 pub(crate) use insts::{InstData, Link, NONE};
+use smallvec::SmallVec;
 pub(crate) use structure::{BlockData, ConstructData, RegionData};
 pub use structure::{ConstructKind, Exit, Labels};
+
+use crate::handles::sized_table;
+use crate::spv::FunctionControl;
+use crate::{Block, Construct, Def, Func, Global, Inst, Op, Region, Table, Type, Value};
 
 /// A discipline that a function's code follows beyond the IR's own rules.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -164,16 +164,26 @@ impl Function {
         self.control_revision
     }
 
-    /// A bound on the indices of instructions, for sizing a [`crate::Table`].
+    /// A bound on the indices of instructions.
     #[inline]
     pub fn inst_bound(&self) -> usize {
         self.insts.len()
     }
 
-    /// A bound on the indices of blocks, for sizing a [`crate::Table`].
+    /// A bound on the indices of blocks.
     #[inline]
     pub fn block_bound(&self) -> usize {
         self.blocks.len()
+    }
+
+    /// A table with room for every instruction.
+    pub fn inst_table<V: Clone + Default>(&self) -> Table<Inst, V> {
+        sized_table(self.inst_bound())
+    }
+
+    /// A table with room for every block.
+    pub fn block_table<V: Clone + Default>(&self) -> Table<Block, V> {
+        sized_table(self.block_bound())
     }
 
     pub(crate) fn touch_control(&mut self) {
@@ -182,4 +192,5 @@ impl Function {
     }
 }
 
-pub(crate) type Short<T> = SmallVec<[T; 4]>;
+/// A list that needs no heap while it has at most four items.
+pub type Short<T> = SmallVec<[T; 4]>;

@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use super::{NONE, Short};
-use crate::{Block, Construct, Def, Function, Op, Region, Table, Type, Value};
+use crate::{Block, Construct, Def, Function, Inst, Op, Region, Table, Type, Value};
 
 /// How control leaves a block. All but [`Self::Construct`] end the block's region.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -156,6 +156,12 @@ impl Function {
         Some(sibling.map_or(owner.head, |sibling| self.last_block(sibling)))
     }
 
+    /// Every instruction, in the order of [`Self::blocks`].
+    #[inline]
+    pub fn all_insts(&self) -> impl Iterator<Item = Inst> + '_ {
+        self.blocks().flat_map(|block| self.insts(block))
+    }
+
     /// Every construct, each before those nested in it.
     pub fn constructs(&self) -> impl Iterator<Item = Construct> + '_ {
         self.blocks().filter_map(|block| self.construct_after(block))
@@ -165,7 +171,7 @@ impl Function {
     ///
     /// Nothing is promised about the dominance of uses in other blocks, so passes skip them.
     pub fn reachable(&self) -> Table<Block, bool> {
-        let mut reachable = Table::with_len(self.block_bound());
+        let mut reachable = self.block_table();
         for block in self.blocks() {
             reachable[block] =
                 block == self.entry() || self.preds(block).iter().any(|&pred| reachable[pred]);

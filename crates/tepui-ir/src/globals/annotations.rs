@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::State;
 use crate::handles::Span;
 use crate::spv::{self, Decoration, EnumKind, ExecutionMode};
-use crate::{Global, Globals, Slot, SlotKind, Value};
+use crate::{Global, Globals, Qualifiers, Slot, SlotKind, Type, Value};
 
 /// What an [`Annotation`] says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +20,14 @@ pub enum AnnotationKind {
 }
 
 impl AnnotationKind {
+    #[inline]
+    fn qualifier(self) -> Qualifiers {
+        match self {
+            Self::Decoration(decoration) => Qualifiers::of(decoration),
+            _ => Qualifiers::empty(),
+        }
+    }
+
     /// The parameters that such an annotation takes, if the grammar knows it.
     #[inline]
     pub fn slots(self) -> Option<&'static [Slot]> {
@@ -92,6 +100,8 @@ pub(super) struct AnnotationData {
     literals: Span,
     /// Whether this entry or an older one is more than a name.
     decorated: bool,
+    /// What this entry and the older ones say of the whole, and of any member.
+    qualifiers: [Qualifiers; 2],
 }
 
 impl Globals {
@@ -99,16 +109,35 @@ impl Globals {
     #[must_use]
     pub fn extended(&mut self, list: Annotations, annotation: Annotation<'_>) -> Annotations {
         let Annotation { kind, member, operands, literals } = annotation;
-        self.has_volatile |= kind == AnnotationKind::Decoration(Decoration::Volatile);
         self.has_decoration_operands |= !operands.is_empty();
-        self.has_invariant |= kind == AnnotationKind::Decoration(Decoration::Invariant);
+        let (operands, literals) =
+            (Span::push(&mut self.operands, operands), Span::push(&mut self.literals, literals));
+        self.link(list, kind, member, operands, literals)
+    }
+
+    #[inline]
+    fn link(
+        &mut self,
+        rest: Annotations,
+        kind: AnnotationKind,
+        member: Option<u32>,
+        operands: Span,
+        literals: Span,
+    ) -> Annotations {
+        let (mut decorated, mut qualifiers) =
+            self.entry(rest).map(|older| (older.decorated, older.qualifiers)).unwrap_or_default();
+        decorated |= kind != AnnotationKind::Name;
+        qualifiers[usize::from(member.is_some())] |= kind.qualifier();
+        self.used_qualifiers |= qualifiers[0] | qualifiers[1];
+        self.used_member_qualifiers |= qualifiers[1];
         self.annotations.push(AnnotationData {
-            rest: list,
+            rest,
             kind,
             member,
-            operands: Span::push(&mut self.operands, operands),
-            literals: Span::push(&mut self.literals, literals),
-            decorated: kind != AnnotationKind::Name || self.is_decorated(list),
+            operands,
+            literals,
+            decorated,
+            qualifiers,
         });
         Annotations(self.annotations.len() as u32)
     }
@@ -127,9 +156,7 @@ impl Globals {
             return list;
         }
         kept.into_iter().rev().fold(Annotations::NONE, |rest, entry| {
-            let decorated = entry.kind != AnnotationKind::Name || self.is_decorated(rest);
-            self.annotations.push(AnnotationData { rest, decorated, ..entry });
-            Annotations(self.annotations.len() as u32)
+            self.link(rest, entry.kind, entry.member, entry.operands, entry.literals)
         })
     }
 
@@ -175,9 +202,82 @@ impl Globals {
     pub fn set_annotations(&mut self, global: Global, list: Annotations) {
         let is_shared = self.table[global].state == State::Interned;
         assert!(!(is_shared && self.is_decorated(list)), "an interned global cannot be decorated");
-        if std::mem::replace(&mut self.table[global].annotations, list) != list {
+        let old = std::mem::replace(&mut self.table[global].annotations, list);
+        if old != list {
             self.revision += 1;
+            if self.used_member_qualifiers.intersects(Qualifiers::OF_MEMORY) {
+                self.index_members(global, old, list);
+            }
         }
+    }
+
+    /// Brings the qualifiers of the members of `global` up to date, as its list goes from `old` to `new`.
+    fn index_members(&mut self, global: Global, old: Annotations, new: Annotations) {
+        let Self { annotations, member_qualifiers, .. } = self;
+        let entry = |list: Annotations| annotations.get((list.0 as usize).wrapping_sub(1));
+        let members = |list: Annotations, count: usize| {
+            let entries = std::iter::successors(entry(list), |newer| entry(newer.rest)).take(count);
+            let found = entries
+                .filter_map(|at| Some((at.member?, at.kind.qualifier() & Qualifiers::OF_MEMORY)));
+            found.filter(|(_, qualifiers)| !qualifiers.is_empty())
+        };
+        let is_one_longer = entry(new).is_some_and(|newest| newest.rest == old);
+        if !is_one_longer {
+            members(old, usize::MAX)
+                .for_each(|(member, _)| _ = member_qualifiers.remove(&(global, member)));
+        }
+        for (member, qualifiers) in members(new, if is_one_longer { 1 } else { usize::MAX }) {
+            *member_qualifiers.entry((global, member)).or_default() |= qualifiers;
+        }
+    }
+
+    /// The qualifiers that `list` gives to the whole.
+    #[inline]
+    pub fn qualifiers(&self, list: Annotations) -> Qualifiers {
+        self.entry(list).map_or(Qualifiers::empty(), |entry| entry.qualifiers[0])
+    }
+
+    /// The qualifiers that at least one member of the struct `ty` has.
+    #[inline]
+    pub fn qualifiers_of_any_member(&self, ty: Type) -> Qualifiers {
+        self.entry(self.annotations(ty.global()))
+            .map_or(Qualifiers::empty(), |entry| entry.qualifiers[1])
+    }
+
+    /// The [memory qualifiers](Qualifiers::OF_MEMORY) of one member of the struct `ty`.
+    #[inline]
+    pub fn member_qualifiers(&self, ty: Type, member: u32) -> Qualifiers {
+        let has_any = self.qualifiers_of_any_member(ty).intersects(Qualifiers::OF_MEMORY);
+        has_any
+            .then(|| self.member_qualifiers.get(&(ty.global(), member)).copied())
+            .flatten()
+            .unwrap_or_default()
+    }
+
+    /// The qualifiers that anything in the module has ever had.
+    #[inline]
+    pub fn used_qualifiers(&self) -> Qualifiers {
+        self.used_qualifiers
+    }
+
+    /// The qualifiers that a member of any struct in the module has ever had.
+    #[inline]
+    pub fn used_member_qualifiers(&self) -> Qualifiers {
+        self.used_member_qualifiers
+    }
+
+    /// The literals of a decoration of one member of the struct `ty`, if it has that decoration.
+    pub fn member_decoration(
+        &self,
+        ty: Type,
+        member: u32,
+        decoration: Decoration,
+    ) -> Option<&[u32]> {
+        self.find_in(
+            self.annotations(ty.global()),
+            AnnotationKind::Decoration(decoration),
+            Some(member),
+        )
     }
 
     /// Adds an annotation to `global`.

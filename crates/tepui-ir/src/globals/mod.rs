@@ -4,25 +4,26 @@ mod annotations;
 mod constants;
 mod locations;
 mod order;
+mod qualifiers;
 mod summary;
 mod types;
 mod workgroup;
 
 use std::hash::{Hash, Hasher};
 
+use annotations::AnnotationData;
+pub use annotations::{Annotation, AnnotationKind, Annotations};
 use cranelift_entity::PrimaryMap;
 use hashbrown::HashTable;
-use rustc_hash::FxHasher;
-
-use crate::handles::Span;
-use crate::{Def, Error, Func, Global, Op, OpDecl, OpInfo, Props, Table, Type, Value};
-use annotations::AnnotationData;
 use locations::Locations;
-
-pub use annotations::{Annotation, AnnotationKind, Annotations};
 pub use locations::{Line, Location, Source};
+pub use qualifiers::Qualifiers;
+use rustc_hash::{FxHashMap, FxHasher};
 pub use summary::Summary;
 pub use types::{Scalar, TypeKind};
+
+use crate::handles::{Span, sized_table};
+use crate::{Def, Error, Func, Global, Handle, Op, OpDecl, OpInfo, Props, Table, Type, Value};
 
 #[derive(Clone, Debug)]
 struct GlobalData {
@@ -59,11 +60,14 @@ pub struct Globals {
     annotations: Vec<AnnotationData>,
     locations: Locations,
     declared_ops: Vec<OpDecl>,
+    function_names: Vec<Global>,
     summaries: Table<Func, Option<Summary>>,
+    /// The [memory qualifiers](Qualifiers::OF_MEMORY) of each member of a struct that has any.
+    member_qualifiers: FxHashMap<(Global, u32), Qualifiers>,
     /// Set once the module has such a decoration or type, so that most never look for one.
-    has_volatile: bool,
+    used_qualifiers: Qualifiers,
+    used_member_qualifiers: Qualifiers,
     has_cooperative: bool,
-    has_invariant: bool,
     has_decoration_operands: bool,
     /// Set once a global is redefined, and so may refer to a later one.
     may_look_ahead: bool,
@@ -82,10 +86,13 @@ impl Globals {
             annotations: Vec::with_capacity(96),
             locations: Locations::default(),
             declared_ops: Vec::new(),
+            function_names: Vec::new(),
             summaries: Table::new(),
-            has_volatile: false,
+            member_qualifiers: FxHashMap::default(),
+            used_qualifiers: Qualifiers::empty(),
+            used_member_qualifiers: Qualifiers::empty(),
             has_cooperative: false,
-            has_invariant: false,
+
             has_decoration_operands: false,
             may_look_ahead: false,
             revision: 0,
@@ -103,6 +110,11 @@ impl Globals {
     /// A bound on the indices of globals.
     pub fn bound(&self) -> usize {
         self.table.len()
+    }
+
+    /// A table with room for every global or type.
+    pub fn table<K: Handle, V: Clone + Default>(&self) -> Table<K, V> {
+        sized_table(self.bound())
     }
 
     /// Whether `global` is defined, and has not been removed.
@@ -147,6 +159,12 @@ impl Globals {
     #[inline]
     pub fn as_func(&self, value: Value) -> Option<Func> {
         self.table[value.as_global()?].func
+    }
+
+    /// The global that names `func`.
+    #[inline]
+    pub fn name_of(&self, func: Func) -> Global {
+        self.function_names[func.index()]
     }
 
     /// Whether globals with `op` are the same whenever their definitions are, unless decorated.
@@ -260,15 +278,10 @@ impl Globals {
         (0..self.declared_ops.len()).filter_map(Op::declared)
     }
 
-    /// Whether anything in the module has ever been decorated `Invariant`.
-    #[inline]
-    pub fn has_invariant(&self) -> bool {
-        self.has_invariant
-    }
-
     pub(crate) fn add_function_name(&mut self, func: Func, returns: Type) -> Global {
         let global = self.add(Def::new(Op::Function, returns, &[]));
         self.table[global].func = Some(func);
+        self.function_names.push(global);
         global
     }
 
@@ -284,11 +297,6 @@ impl Globals {
 
     pub(crate) fn touch(&mut self) {
         self.revision += 1;
-    }
-
-    #[inline]
-    pub(crate) fn has_volatile(&self) -> bool {
-        self.has_volatile
     }
 
     #[inline]

@@ -17,7 +17,7 @@ impl Globals {
             order.extend(self.iter());
             return order;
         }
-        let mut seen: Table<Global, bool> = Table::with_len(self.bound());
+        let mut seen: Table<Global, bool> = Table::with_capacity(self.bound());
         let mut placed = seen.clone();
         // A global is pushed once to be expanded, and then again to be placed.
         let mut stack: Vec<(Global, bool)> = Vec::new();

@@ -24,7 +24,7 @@ impl Summary {
     pub(crate) fn call_props(&self) -> Props {
         let params = self.params.iter().copied();
         let globals = self.globals.iter().map(|&(_, access)| access | Props::ANY_MEMORY);
-        params.chain(globals).fold(self.props, Props::with)
+        params.chain(globals).fold(self.props, Props::union)
     }
 }
 

@@ -206,6 +206,30 @@ impl Globals {
         }
     }
 
+    /// What an array holds, whether or not its length is known.
+    #[inline]
+    pub fn element(&self, ty: Type) -> Option<Type> {
+        match self.kind(ty) {
+            TypeKind::Array { element, .. } | TypeKind::RuntimeArray { element } => Some(element),
+            _ => None,
+        }
+    }
+
+    /// `ty` without the arrays around it.
+    #[inline]
+    pub fn innermost(&self, mut ty: Type) -> Type {
+        while let Some(element) = self.element(ty) {
+            ty = element;
+        }
+        ty
+    }
+
+    /// Whether `ty` is a struct or an array.
+    #[inline]
+    pub fn is_aggregate(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Struct { .. } | TypeKind::Array { .. })
+    }
+
     /// How many members a composite has, if that is known before specialization.
     #[inline]
     pub fn member_count(&self, ty: Type) -> Option<u32> {

@@ -7,7 +7,7 @@ use super::{COUNT, Op, OpInfo, OpSet, Props, ResultKind, TypeRule};
 macro_rules! meanings {
     ($($rule:expr, [$($prop:ident)*]: $($op:ident)*;)*) => {
         const MEANINGS: &[(TypeRule, Props, &[Op])] =
-            &[$(($rule, Props::NONE$(.with(Props::$prop))*, &[$(Op::$op),*])),*];
+            &[$(($rule, Props::empty()$(.union(Props::$prop))*, &[$(Op::$op),*])),*];
     };
 }
 
@@ -91,8 +91,8 @@ meanings! {
     Own, [WRITES]: Store;
     Own, [READS WRITES]: CopyMemory;
     Unchecked, [READS WRITES]: CopyMemorySized;
-    Own, [ADDRESS SPECULATABLE]: AccessChain;
-    Own, [ADDRESS]: InBoundsAccessChain PtrAccessChain InBoundsPtrAccessChain;
+    // An index beyond an array is undefined behaviour, whether or not an access follows.
+    Own, [ADDRESS]: AccessChain InBoundsAccessChain PtrAccessChain InBoundsPtrAccessChain;
     Unchecked, [ADDRESS]:
         UntypedAccessChainKHR UntypedInBoundsAccessChainKHR UntypedPtrAccessChainKHR
         UntypedInBoundsPtrAccessChainKHR RawAccessChainNV;

@@ -1,22 +1,25 @@
 //! The op table: each op's name, operands, type rule and properties.
 //!
-//! `generated.rs` has the names and operand layouts of Khronos's grammar, and `meanings.rs` says
-//! what the ops do. A module may add its own with [`crate::Globals::declare_op`].
+//! `generated.rs` has the names and operand layouts of Khronos's grammar, `meanings.rs` says what
+//! the ops do, and `roles.rs` what they do with each operand.
+//! A module may add its own with [`crate::Globals::declare_op`].
 
 mod layout;
 mod meanings;
 mod props;
+mod roles;
 
 use std::fmt;
+
+use Slot::{Many, One, Optional};
+use SlotKind::{Enum, Id, Opcode, Text, Word};
+pub use layout::{Field, Layout, Slot, SlotKind};
+pub use props::{Class, Props, TypeRule};
+pub use roles::Role;
 
 use crate::eval::Meaning;
 use crate::spv::EnumKind as E;
 use crate::{Error, Value};
-use Slot::{Many, One, Optional};
-use SlotKind::{Enum, Id, Opcode, Text, Word};
-
-pub use layout::{Field, Layout, Slot, SlotKind};
-pub use props::{Class, Props, TypeRule};
 
 /// An operation. The built-in ones have SPIR-V's names and meanings, whichever instruction set
 /// they come from, and can be matched on.
@@ -69,6 +72,7 @@ pub struct OpInfo<'a> {
     slots: &'static [Slot],
     props: Props,
     rule: TypeRule,
+    roles: &'static [Role],
 }
 
 impl<'a> OpInfo<'a> {
@@ -101,6 +105,12 @@ impl<'a> OpInfo<'a> {
         self.props
     }
 
+    /// What the op does with its operand at `index`.
+    #[inline]
+    pub fn role(self, index: usize) -> Role {
+        self.roles[index.min(self.roles.len() - 1)]
+    }
+
     /// How the types of operands and result relate.
     #[inline]
     pub fn rule(self) -> TypeRule {
@@ -123,7 +133,7 @@ impl<'a> OpInfo<'a> {
 
     const fn new(name: &'a str, result: ResultKind, slots: &'static [Slot]) -> Self {
         let (props, rule) = (Props::UNKNOWN, TypeRule::Unchecked);
-        Self { name, encoding: None, result, slots, props, rule }
+        Self { name, encoding: None, result, slots, props, rule, roles: &[Role::Unknown] }
     }
 }
 
@@ -150,7 +160,7 @@ macro_rules! ops {
 
         const COUNT: usize = 3 + [$(Row::$name),*].len();
 
-        static OPS: [OpInfo<'static>; COUNT] = meanings::apply([
+        static OPS: [OpInfo<'static>; COUNT] = roles::apply(meanings::apply([
             OpInfo::new("Phi", ResultKind::Typed, &[Many(Id)]),
             OpInfo::new("Exit", ResultKind::None, &[Optional(Id)]),
             OpInfo::new("Function", ResultKind::Typed, &[]),
@@ -158,7 +168,7 @@ macro_rules! ops {
                 encoding: Some((OpSet::$set, $code)),
                 ..OpInfo::new(stringify!($name), ResultKind::$result, &[$($slot),*])
             },)*
-        ]);
+        ]));
     };
 }
 
@@ -184,6 +194,33 @@ impl Op {
     #[inline]
     pub fn builtin(self) -> Option<&'static OpInfo<'static>> {
         OPS.get(usize::from(self.0))
+    }
+
+    /// Whether it declares a variable, typed or not.
+    #[inline]
+    pub const fn is_variable(self) -> bool {
+        matches!(self, Self::Variable | Self::UntypedVariableKHR)
+    }
+
+    /// Whether it gives a pointer to a part of what its first operand points to, picked by the
+    /// others, with no pointer arithmetic and no change of type.
+    #[inline]
+    pub const fn is_chain(self) -> bool {
+        matches!(self, Self::AccessChain | Self::InBoundsAccessChain)
+    }
+
+    /// Whether it defines a constant whose value awaits specialization.
+    #[inline]
+    pub const fn is_spec_constant(self) -> bool {
+        matches!(
+            self,
+            Self::SpecConstantTrue
+                | Self::SpecConstantFalse
+                | Self::SpecConstant
+                | Self::SpecConstantComposite
+                | Self::SpecConstantCompositeReplicateEXT
+                | Self::SpecConstantOp
+        )
     }
 
     /// The position of an op that is not built in among its module's declared ops.

@@ -1,55 +1,54 @@
 //! The vocabulary in which the op table describes ops.
 
-use crate::def::bit_set;
-
-bit_set! {
+bitflags::bitflags! {
     /// What passes may assume about an op.
-    Props(u16) {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Props: u16 {
         /// It reads memory: through its pointer operands, or any with [`Self::ANY_MEMORY`].
-        READS = 0,
+        const READS = 1 << 0;
         /// It writes memory: through its pointer operands, or any with [`Self::ANY_MEMORY`].
-        WRITES = 1,
+        const WRITES = 1 << 1;
         /// Its reads and writes may reach, or order accesses to, all memory but the local
         /// variables that it is not handed.
-        ANY_MEMORY = 2,
+        const ANY_MEMORY = 1 << 2;
         /// It is observable beyond its result and its writes, so it is never removed or merged.
-        EFFECT = 3,
+        const EFFECT = 1 << 3;
         /// What it does depends on which invocations run it together.
-        CONVERGENT = 4,
+        const CONVERGENT = 1 << 4;
         /// It is defined for all operands, so it may run where it did not before.
-        SPECULATABLE = 5,
+        const SPECULATABLE = 1 << 5;
         /// Its first two operands can be swapped.
-        COMMUTATIVE = 6,
+        const COMMUTATIVE = 1 << 6;
         /// On vectors, each component of the result depends only on that of the operands.
-        LANEWISE = 7,
+        const LANEWISE = 1 << 7;
         /// Its result points into whatever its first pointer operand points into.
-        ADDRESS = 8,
+        const ADDRESS = 1 << 8;
         /// It ends a block.
-        TERMINATOR = 9,
+        const TERMINATOR = 1 << 9;
         /// It may end the invocation, or turn it into a helper.
-        MAY_TERMINATE = 10,
+        const MAY_TERMINATE = 1 << 10;
         /// It only informs debuggers, and is invisible to passes.
-        DEBUG = 11,
+        const DEBUG = 1 << 11;
         /// Its result may differ between invocations that give it the same operands.
-        DIVERGENT = 12,
+        const DIVERGENT = 1 << 12;
         /// Its result is the same throughout a subgroup, whatever the operands.
-        UNIFORM = 13,
+        const UNIFORM = 1 << 13;
         /// It defines a type.
-        TYPE = 14,
+        const TYPE = 1 << 14;
         /// It defines a constant whose value is known before specialization.
-        CONSTANT = 15,
+        const CONSTANT = 1 << 15;
     }
 }
 
 impl Props {
     /// What an op that nothing is known of may do.
     pub const UNKNOWN: Self = Self::READS
-        .with(Self::WRITES)
-        .with(Self::ANY_MEMORY)
-        .with(Self::EFFECT)
-        .with(Self::CONVERGENT)
-        .with(Self::MAY_TERMINATE)
-        .with(Self::DIVERGENT);
+        .union(Self::WRITES)
+        .union(Self::ANY_MEMORY)
+        .union(Self::EFFECT)
+        .union(Self::CONVERGENT)
+        .union(Self::MAY_TERMINATE)
+        .union(Self::DIVERGENT);
 
     /// Whether the op neither touches memory nor has an effect. It may still be convergent.
     #[inline]
@@ -60,7 +59,7 @@ impl Props {
     /// Whether an instruction can go when nothing uses its result.
     #[inline]
     pub const fn is_removable(self) -> bool {
-        !self.intersects(Self::WRITES.with(Self::EFFECT).with(Self::TERMINATOR))
+        !self.intersects(Self::WRITES.union(Self::EFFECT).union(Self::TERMINATOR))
     }
 }
 

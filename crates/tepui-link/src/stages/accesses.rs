@@ -1,6 +1,7 @@
 //! Which parts of an input or output the code reads and writes.
 
-use tepui_ir::{Func, Inst, Op, Props, Use, View};
+use tepui_ir::{Func, Inst, Op, Use, View};
+use tepui_semantics::communicates;
 
 use super::layout::Layout;
 
@@ -64,7 +65,7 @@ impl Accesses {
     pub(super) fn follow(&mut self, function: View<'_>, layout: &Layout, used: Use, whole: Target) {
         let (func, mut stack) = (function.func(), vec![(used, whole)]);
         while let Some((Use { user: inst, index }, mut target)) = stack.pop() {
-            let is_plain = index == 0 && !function.props(inst).contains(Props::EFFECT);
+            let is_plain = index == 0 && !communicates(function, inst);
             let list = match function.op(inst) {
                 _ if !is_plain => &mut self.others,
                 Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => {

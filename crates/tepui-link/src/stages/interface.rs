@@ -2,18 +2,15 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tepui_ir::spv::{Capability, Decoration, ExecutionModel as Model, StorageClass};
-use tepui_ir::{AnnotationKind, Global, Globals, Module, Op, Props, Scalar, TypeKind, Use};
+use tepui_ir::{Global, Module, Props, Scalar, TypeKind, Use};
+use tepui_semantics::interface::{acts_by_being_listed, has_decoration, linkage};
 
 use super::accesses::{Accesses, Target};
 use super::layout::{Layout, Slot};
-use crate::{Unit, describe, innermost};
+use crate::{Unit, describe};
 
 /// Devices have a few dozen locations. Past this many variables, an interface is left alone.
 const MAX_VARIABLES: usize = 1024;
-
-/// Transform feedback sees an output that has one of these.
-const CAPTURED: [Decoration; 3] =
-    [Decoration::Offset, Decoration::XfbBuffer, Decoration::XfbStride];
 
 pub(super) struct Variable {
     pub(super) global: Global,
@@ -73,14 +70,8 @@ impl Interface {
                 TypeKind::Array { element, .. } => (element, Target::Vertices),
                 _ => return None,
             };
-            let is_pinned = has(Decoration::LinkageAttributes)
-                || match class {
-                    // It makes the shader run once for each sample.
-                    StorageClass::Input => {
-                        point.model == Model::Fragment && has(Decoration::Sample)
-                    }
-                    _ => CAPTURED.into_iter().any(has),
-                };
+            let is_pinned =
+                linkage(globals, global).is_some() || acts_by_being_listed(module, global);
             let (layout, accesses) = (Layout::of(globals, global, ty)?, Accesses::default());
             index_of.insert(global, variables.len());
             variables.push(Variable { global, layout, whole, accesses, is_pinned });
@@ -112,15 +103,6 @@ impl Interface {
             }
         }
     }
-}
-
-/// Whether `variable` or a member of its block has `decoration`.
-fn has_decoration(globals: &Globals, variable: Global, decoration: Decoration) -> bool {
-    let block = innermost(globals, variable).map(|ty| ty.global());
-    let owners =
-        block.filter(|&block| globals.op(block) == Op::TypeStruct).into_iter().chain([variable]);
-    let mut entries = owners.flat_map(|owner| globals.entries(globals.annotations(owner)));
-    entries.any(|entry| entry.kind == AnnotationKind::Decoration(decoration))
 }
 
 /// A warning for each input that is read where no output has a scalar of its kind.

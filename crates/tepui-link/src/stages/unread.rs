@@ -4,6 +4,7 @@
 use rustc_hash::FxHashSet;
 use tepui_ir::spv::{Decoration, ExecutionModel, StorageClass};
 use tepui_ir::{AnnotationKind, Def, Module, Op};
+use tepui_semantics::may_forward;
 
 use super::accesses::{Access, Accesses};
 use super::interface::{Interface, Variable};
@@ -83,6 +84,10 @@ fn can_be_private(module: &Module, entry: usize, output: &Variable) -> bool {
     !is_shared
         && !is_block
         && output.accesses.others.is_empty()
+        && output.accesses.stores.iter().all(|store| {
+            let function = module.view(store.func);
+            may_forward(function, function.operands(store.inst)[1]).is_ok()
+        })
         && !parts.any(|part| module.view(point.func).is_storage_only(part.ty))
 }
 

@@ -3,7 +3,7 @@
 use tepui_ir::{Builder, Op, Value};
 
 use crate::calc::{calc, exactly};
-use crate::sweep::{Attempt, Old};
+use crate::lowering::{Attempt, Old};
 
 pub(super) fn expand(b: &mut Builder<'_>, old: &Old) -> Attempt<Option<Value>> {
     let (&x, &y) = old.operands.first().zip(old.operands.last()).ok_or("it has no operands")?;

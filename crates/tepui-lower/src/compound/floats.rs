@@ -3,8 +3,8 @@
 use tepui_ir::{Builder, Op, Scalar, Type, Value};
 
 use crate::calc::{calc, exactly, number};
+use crate::lowering::{Attempt, Old};
 use crate::parts::{cast, cast_each, resize, scalar_of, shaped, unsigned};
-use crate::sweep::{Attempt, Old};
 
 pub(super) fn expand(b: &mut Builder<'_>, old: &Old) -> Attempt<Option<Value>> {
     let ty = b.ty(old.operands[0]);

@@ -3,8 +3,8 @@
 use tepui_ir::{Builder, Op, Value};
 
 use crate::calc::{calc, number, reduce};
+use crate::lowering::{Attempt, Old, Short};
 use crate::parts::{members, splat, vector};
-use crate::sweep::{Attempt, Old, Short};
 
 pub(super) fn expand(b: &mut Builder<'_>, old: &Old) -> Attempt<Option<Value>> {
     let ty = b.ty(old.operands[0]);

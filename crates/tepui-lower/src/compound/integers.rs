@@ -4,8 +4,8 @@ use tepui_ir::{Builder, Op, Value};
 
 use super::INTEGER_DOTS;
 use crate::calc::{calc, number, reduce};
+use crate::lowering::{Attempt, Old, Short};
 use crate::parts::{cast, members, resize, scalar_of, splat, width};
-use crate::sweep::{Attempt, Old, Short};
 
 pub(super) fn expand(b: &mut Builder<'_>, old: &Old) -> Attempt<Option<Value>> {
     let bits = scalar_of(b, old.operands[0])?.bits();

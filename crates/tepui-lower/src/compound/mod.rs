@@ -17,9 +17,9 @@ mod transcendentals;
 use rustc_hash::FxHashSet;
 use tepui_ir::{Builder, Inst, Op, TypeKind, Value, View};
 
+use crate::lowering::{Attempt, Lowering, Old};
 use crate::matrices;
 use crate::parts::types_at;
-use crate::sweep::{Attempt, Lowering, Old};
 
 pub(crate) use integers::high_product;
 

@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, PI, SQRT_2};
 use tepui_ir::{Builder, Op, Value};
 
 use crate::calc::{calc, number};
-use crate::sweep::{Attempt, Old};
+use crate::lowering::{Attempt, Old};
 
 pub(super) fn expand(b: &mut Builder<'_>, old: &Old) -> Attempt<Option<Value>> {
     Ok(Some(match (old.op, &*old.operands) {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use tepui_ir::{Editor, Error, Exit};
 use tepui_pass::{Context, FunctionPass};
 
-use super::wrappers::{divert, finish, jump, terminators, wrap};
+use super::wrappers::{finish, terminators, wrap};
 
 pub(crate) struct Continues;
 
@@ -37,11 +37,10 @@ impl FunctionPass for Continues {
                 function.set_exit(last, Exit::End, None, |_| None);
                 continue;
             }
-            let exit = Some(function.exit(last)).filter(|&exit| exit != Exit::End);
-            let wrapper = wrap(function, body, first, exit.unwrap_or(Exit::Continue(construct)));
-            let target = function.first_block(continuing);
-            let values = divert(function, wrapper, &Vec::from(function.preds(target)), target);
-            jump(function, function.merge(wrapper), Exit::End, values);
+            let wrapper = wrap(function, body, first);
+            let jumps = function.preds(function.first_block(continuing)).to_vec();
+            let values = function.gather(&jumps, Exit::Break(wrapper));
+            function.jump_with(function.merge(wrapper), Exit::End, &values);
             wrappers.push(wrapper);
         }
         finish(function, &wrappers);

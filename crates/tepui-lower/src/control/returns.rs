@@ -9,7 +9,7 @@
 use tepui_ir::{Block, Editor, Error, Exit, Function, Type};
 use tepui_pass::{Context, FunctionPass};
 
-use super::wrappers::{finish, gather, terminators, wrap};
+use super::wrappers::{finish, wrap};
 
 pub(crate) struct Returns;
 
@@ -31,14 +31,11 @@ impl FunctionPass for Returns {
             let cause = "it gives a pointer or a handle, which no phi can carry to the end";
             return Err(function.view().error(function.terminator(first), cause));
         }
-        let wrapper = wrap(function, body, first, function.exit(function.last_block(body)));
-        let returns = terminators(function, |block| function.exit(block) == Exit::Return);
-        let jumps = returns
-            .into_iter()
-            .map(|end| (function.block_of(end), function.operands(end).to_vec()));
-        let (jumps, types) = (jumps.collect(), Some(ty).filter(|&ty| ty != Type::VOID));
-        let result = gather(function, wrapper, jumps, types.as_slice()).pop();
-        function.set_exit(function.merge(wrapper), Exit::Return, result, |_| None);
+        let wrapper = wrap(function, body, first);
+        let jumps: Vec<Block> =
+            function.blocks().filter(|&block| function.exit(block) == Exit::Return).collect();
+        let result = function.gather(&jumps, Exit::Break(wrapper));
+        function.jump_with(function.merge(wrapper), Exit::Return, &result);
         finish(function, &[wrapper]);
         Ok(())
     }

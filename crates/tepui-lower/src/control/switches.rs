@@ -8,10 +8,12 @@
 //! }                                   }
 //! ```
 
-use tepui_ir::{Builder, Construct, ConstructKind, Editor, Error, Exit, Inst, Op, Region, Value};
+use tepui_ir::{
+    Builder, Construct, ConstructKind, Editor, Error, Exit, Inst, Op, Region, Short, Value,
+};
 use tepui_pass::{Context, FunctionPass};
 
-use super::wrappers::{divert, finish, move_exit};
+use super::wrappers::finish;
 use crate::calc::{calc, reduce};
 
 /// Lowers the switches whose selectors have at least so many bits.
@@ -40,7 +42,9 @@ fn lower(function: &mut Editor<'_>, switch: Construct) -> Construct {
     let (body, merge) = (function.regions(wrapper)[0], function.merge(switch));
     let (old, jumps): (Vec<Inst>, _) =
         (function.phis(merge).collect(), function.preds(merge).to_vec());
-    for (old, new) in old.into_iter().zip(divert(function, wrapper, &jumps, merge)) {
+    let values =
+        if jumps.is_empty() { Short::new() } else { function.gather(&jumps, Exit::Break(wrapper)) };
+    for (old, new) in old.into_iter().zip(values) {
         function.replace(old, new);
     }
 
@@ -84,7 +88,7 @@ fn lower(function: &mut Editor<'_>, switch: Construct) -> Construct {
         function.move_range(from, to, function.terminator(function.last_block(region)));
         if fallen.is_none() {
             let left = function.last_block(case);
-            move_exit(function, left, function.last_block(region), function.exit(left));
+            function.copy_exit(left, function.last_block(region));
         }
     }
     function.remove_construct(switch);

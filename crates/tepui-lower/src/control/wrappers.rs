@@ -5,89 +5,18 @@
 
 use rustc_hash::FxHashMap;
 use tepui_dominance::repair_ssa;
-use tepui_ir::{Block, Construct, ConstructKind, Def, Editor, Exit, Function, Inst, Op, Region};
-use tepui_ir::{Scalar, Table, Type, Value};
-
-use crate::sweep::Short;
+use tepui_ir::{Block, Construct, ConstructKind, Editor, Exit, Function, Inst, Op, Region, Table};
 
 /// The most breaks for which a wrapper becomes ifs, each nested in the one before.
 const MAX_NESTED: usize = 8;
 
-/// What the phis of `to` get on the edge from `from`.
-pub(super) fn handed_to(function: &Function, from: Block, to: Block) -> Vec<Value> {
-    function.phis(to).map(|phi| function.phi_operand(phi, from)).collect()
-}
-
-/// Gives `block` an `exit`, and the phis that it leads to `values`.
-pub(super) fn jump(function: &mut Editor<'_>, block: Block, exit: Exit, values: Vec<Value>) {
-    function.set_exit(block, Exit::Unreachable, None, |_| None);
-    let mut values = values.into_iter();
-    function.set_exit(block, exit, None, |_| values.next());
-}
-
-/// Has `to` take `exit`, which leads where that of `from` does, with the same values. `from` is
-/// left with none.
-pub(super) fn move_exit(function: &mut Editor<'_>, from: Block, to: Block, exit: Exit) {
-    let values = function.succs(from).flat_map(|succ| handed_to(function, from, succ)).collect();
-    let (old, new) = (function.terminator(from), function.terminator(to));
-    let (op, operands) = (function.op(old), Short::from_slice(function.operands(old)));
-    jump(function, to, exit, values);
-    function.rewrite(new, Def::new(op, Type::VOID, &operands));
-    function.set_location(new, function.location(old));
-    function.set_exit(from, Exit::Unreachable, None, |_| None);
-}
-
-/// Puts the end of `region` into a wrapper, from the construct that holds `first` on. The
-/// wrapper's body ends in `exit`, which stands for that of the region.
-pub(super) fn wrap(
-    function: &mut Editor<'_>,
-    region: Region,
-    first: Block,
-    exit: Exit,
-) -> Construct {
+/// Puts the end of `region` into a wrapper, from the construct that holds `first` on.
+pub(super) fn wrap(function: &mut Editor<'_>, region: Region, first: Block) -> Construct {
     let heads = function.enclosing(first).map(|(construct, _)| function.head(construct));
     let head =
         std::iter::once(first).chain(heads).find(|&block| function.region_of(block) == region);
     let from = function.terminator(head.expect("the block is in the region"));
-    let end = function.terminator(function.last_block(region));
-    let wrapper = function.insert_loop(from);
-    let body = function.regions(wrapper)[0];
-    function.move_range(from, end, function.terminator(function.first_block(body)));
-    move_exit(function, function.merge(wrapper), function.last_block(body), exit);
-    wrapper
-}
-
-/// Makes each of `jumps` break from `wrapper`, and gives phis after that with the values that the
-/// jump comes with. They have `types`, and are undefined on other edges.
-pub(super) fn gather(
-    function: &mut Editor<'_>,
-    wrapper: Construct,
-    jumps: Vec<(Block, Vec<Value>)>,
-    types: &[Type],
-) -> Vec<Value> {
-    for &(block, _) in &jumps {
-        function.set_exit(block, Exit::Break(wrapper), None, |_| None);
-    }
-    let (merge, jumps) = (function.merge(wrapper), FxHashMap::from_iter(jumps));
-    let phi = |(at, &ty): (usize, &Type)| {
-        let undef = function.globals_mut().undef(ty);
-        function
-            .add_phi(merge, ty, |pred| jumps.get(&pred).map_or(undef, |values| values[at]))
-            .into()
-    };
-    types.iter().enumerate().map(phi).collect()
-}
-
-/// [`gather`] for `jumps` that lead to `target`, with what they hand to its phis.
-pub(super) fn divert(
-    function: &mut Editor<'_>,
-    wrapper: Construct,
-    jumps: &[Block],
-    target: Block,
-) -> Vec<Value> {
-    let types: Vec<Type> = function.phis(target).map(|phi| function.ty(phi)).collect();
-    let jumps = jumps.iter().map(|&block| (block, handed_to(function, block, target))).collect();
-    gather(function, wrapper, jumps, &types)
+    function.wrap(from, ConstructKind::Loop)
 }
 
 /// Takes away those of `wrappers`, inner ones first, that ifs can stand for, and makes jumps and
@@ -131,9 +60,7 @@ fn nest(function: &mut Editor<'_>, wrapper: Construct) {
         };
         let merge = function.merge(branch);
         if let [other] = *function.preds(merge) {
-            for phi in function.phis(merge).collect::<Vec<Inst>>() {
-                function.replace(phi, function.operands(phi)[0]);
-            }
+            function.resolve_phis(merge, other);
             let end = function.terminator(function.last_block(body));
             function.move_range(function.start(merge), end, function.terminator(other));
         } else {
@@ -148,7 +75,7 @@ fn nest(function: &mut Editor<'_>, wrapper: Construct) {
                 exit if exit == leave => end,
                 _ => continue,
             };
-            values.insert(end, handed_to(function, from, after));
+            values.insert(end, function.outgoing(from));
             function.set_exit(end, Exit::End, None, |_| None);
         }
         for (at, result) in function.phis(after).collect::<Vec<Inst>>().into_iter().enumerate() {
@@ -185,28 +112,15 @@ fn relay_jumps(function: &mut Editor<'_>) {
         }
     }
     for (construct, around) in loops.into_iter().rev() {
-        let Some(terminators) = waiting.remove(&construct) else { continue };
-        let mut rest: Vec<Block> = terminators.into_iter().map(|t| function.block_of(t)).collect();
-        let mut relays = Vec::new();
+        let Some(mut rest) = waiting.remove(&construct) else { continue };
         while let Some(&first) = rest.first() {
-            let (exit, to) =
-                (function.exit(first), function.succs(first).next().expect("it jumps"));
-            let jumps: Vec<Block> =
-                rest.extract_if(.., |&mut block| function.exit(block) == exit).collect();
-            let values = divert(function, construct, &jumps, to);
-            relays.push((exit, jumps, values));
-        }
-        let (merge, globals) = (function.merge(construct), function.globals_mut());
-        let (bool, no, yes) =
-            (globals.scalar_type(Scalar::Bool), globals.bool(false), globals.bool(true));
-        for (exit, jumps, values) in relays {
-            let flag = function.add_phi(merge, bool, |_| no);
-            jumps.into_iter().for_each(|block| function.set_phi_operand(flag, block, yes));
-            let test = function.insert_if(function.start(merge), flag.into());
-            let arm = function.first_block(function.regions(test)[0]);
-            jump(function, arm, exit, values);
-            if let Some(around) = around.filter(|&around| Some(around) != target(function, arm)) {
-                waiting.entry(around).or_default().push(function.terminator(arm));
+            let exit_of = |end: Inst| function.exit(function.block_of(end));
+            let exit = exit_of(first);
+            let alike = rest.extract_if(.., |&mut end| exit_of(end) == exit);
+            let jumps: Vec<Block> = alike.map(|end| function.block_of(end)).collect();
+            let again = function.relay(&jumps, construct);
+            if let Some(around) = around.filter(|&around| Some(around) != target(function, again)) {
+                waiting.entry(around).or_default().push(function.terminator(again));
             }
         }
     }

@@ -4,13 +4,13 @@ use rustc_hash::FxHashMap;
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Builder, Editor, Error, Flags, Inst, Op, Scalar, Type, TypeKind, Value};
 
-use super::layout::{Layouts, MatrixLayout, NO_LAYOUT, array_stride, is_block};
 use super::pointer::{Ops, offset_pointer};
 use super::pools::Homes;
 use super::{Space, accesses_memory, is_buffer_array, is_chain, is_leaf, is_lowered};
 use crate::calc::calc;
+use crate::lowering::{Attempt, Budget, Old, builder, finish, remove_unused, rewrite_block};
 use crate::parts::{accessed_type, resize, scalar_of, shaped, split_access, unsigned};
-use crate::sweep::{Attempt, Budget, Old, builder, finish, remove_unused, rewrite_block};
+use tepui_semantics::layout::{Layouts, MatrixLayout, NO_LAYOUT, array_stride, is_block};
 
 /// Where a pointer points. For a device address, the numbers have 64 bits.
 #[derive(Clone, Copy)]
@@ -133,8 +133,11 @@ impl Accesses<'_> {
         let place = self.place(function, old.operands[0], places);
         let is_non_uniform =
             |v: &Value| v.as_inst().is_some_and(|i| function.flags(i).contains(Flags::NON_UNIFORM));
-        let flags =
-            if old.operands.iter().any(is_non_uniform) { Flags::NON_UNIFORM } else { Flags::NONE };
+        let flags = if old.operands.iter().any(is_non_uniform) {
+            Flags::NON_UNIFORM
+        } else {
+            Flags::empty()
+        };
         let flags = flags | function.flags(inst) & Flags::NON_UNIFORM;
         let b = &mut builder(function, inst).with_flags(flags);
         let result = match (place, accessed_type(b.view(), inst)) {

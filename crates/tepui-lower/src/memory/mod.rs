@@ -9,24 +9,26 @@
 //! scalars and vectors. `docs/lowering.md` tells what memory looks like afterwards.
 
 mod accesses;
-mod layout;
+
 mod pointer;
 mod pools;
 
 use rustc_hash::FxHashSet;
+use tepui_ir::Editor;
 use tepui_ir::spv::{Decoration, StorageClass};
 use tepui_ir::{Error, Globals, Inst, Module, Op, Props, Scalar, Type, TypeKind, Value, View};
 use tepui_pass::{Context, Pass};
+use tepui_semantics::{MemoryAccess, is_plain, make_volatile};
 
+use crate::lowering::all_insts;
 use crate::parts::accessed_type;
-use crate::sweep::all_insts;
 use accesses::Accesses;
-use layout::{Layouts, is_block};
 use pointer::Ops;
 use pools::Pools;
+use tepui_semantics::layout::{Layouts, is_block};
 
-pub(crate) use layout::scalar_size;
 pub use pointer::{BytePointer, LoweredOps, measured_buffer};
+use tepui_semantics::layout::scalar_size;
 
 /// A kind of memory that can be reached by byte offsets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,14 +125,36 @@ impl ByteOffsets {
         if !space.is_some_and(|space| self.0.contains(&space)) {
             return false;
         }
-        let is_plain =
+        let moves_at_once =
             |ty| is_leaf(globals, ty) && globals.shape(ty).is_none_or(|s| s.0 != Scalar::Bool);
         let is_typed = def.op == Op::ArrayLength
             || accesses_memory(function, inst)
                 && !(is_lowered(function, pointer)
-                    && accessed_type(function, inst).is_none_or(is_plain));
+                    && accessed_type(function, inst).is_none_or(moves_at_once));
         let root = globals.pointee(function.ty(function.root(pointer)));
         is_typed && root.is_some_and(|ty| space != Some(Space::Scratch) || has_bytes(globals, ty))
+    }
+}
+
+impl ByteOffsets {
+    /// Makes an access volatile by its own mask, where it is about to lose the way to a declaration
+    /// that says `Volatile` or `Coherent`. Only buffers keep their variables.
+    fn keep_qualifiers(&self, function: &mut Editor<'_>) {
+        let view = function.view();
+        let loses_them = |access: MemoryAccess| {
+            access.address(view).is_some_and(|address| match Space::of(address.class()) {
+                Some(Space::Buffers) => address.is_volatile(view),
+                _ => address.is_coherent(view),
+            })
+        };
+        let is_affected = |&inst: &Inst| {
+            self.wants(view, inst)
+                && !is_plain(view, inst)
+                && MemoryAccess::all(view, inst).any(loses_them)
+        };
+        for inst in all_insts(view).filter(is_affected).collect::<Vec<Inst>>() {
+            make_volatile(function, inst);
+        }
     }
 }
 
@@ -144,6 +168,10 @@ impl Pass for ByteOffsets {
         if !module.funcs().any(|func| has_work(module.view(func))) {
             return Ok(());
         }
+        module.edit_each(|function| {
+            self.keep_qualifiers(function);
+            Ok::<(), Error>(())
+        })?;
         let globals = module.globals_mut();
         let is_shared_explicit = globals.iter().map(|global| globals.ty(global)).any(|ty| {
             globals.storage_class(ty) == Some(StorageClass::Workgroup)
@@ -162,14 +190,7 @@ impl Pass for ByteOffsets {
 }
 
 fn is_chain(op: Op) -> bool {
-    matches!(
-        op,
-        Op::AccessChain
-            | Op::InBoundsAccessChain
-            | Op::PtrAccessChain
-            | Op::InBoundsPtrAccessChain
-            | Op::CopyObject
-    )
+    op.is_chain() || matches!(op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain | Op::CopyObject)
 }
 
 /// Whether `inst` reads or writes where its first operand points.

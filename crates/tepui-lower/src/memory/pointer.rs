@@ -20,7 +20,7 @@ impl Ops {
     pub(super) fn declare(globals: &mut Globals) -> Result<Self, Error> {
         let mut declare = |name, props| globals.declare_op(OpDecl::new(name).with_props(props));
         let offset = declare(OFFSET, Props::ADDRESS | Props::SPECULATABLE)?;
-        Ok(Self { offset, size: declare(SIZE, Props::NONE)? })
+        Ok(Self { offset, size: declare(SIZE, Props::empty())? })
     }
 }
 

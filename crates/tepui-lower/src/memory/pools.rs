@@ -1,14 +1,15 @@
 //! Gathers the variables that the application does not bind into arrays of words.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tepui_ir::Role;
 use tepui_ir::spv::{Decoration, StorageClass};
 use tepui_ir::{
     Def, Editor, Error, Func, Global, Globals, Inst, Module, Op, Props, Scalar, Type, Value, View,
 };
 
-use super::layout::{Layouts, Room, is_block, scalar_size};
 use super::{Space, is_chain};
-use crate::sweep::all_insts;
+use crate::lowering::all_insts;
+use tepui_semantics::layout::{Layouts, Room, is_block, scalar_size};
 
 /// The largest table that becomes constant data.
 const MAX_TABLE_BYTES: u64 = 1 << 24;
@@ -48,11 +49,6 @@ impl Pool {
         let has_init = members.clone().any(|member| !globals.def(member).operands.is_empty());
         let init = (has_init && class == StorageClass::Workgroup).then(|| globals.zero(ty));
         let variable = globals.variable(class, ty, init);
-        for decoration in [Decoration::Volatile, Decoration::Coherent] {
-            if members.clone().any(|member| globals.decoration(member, decoration).is_some()) {
-                globals.decorate(variable, decoration, &[]);
-            }
-        }
         Ok(variable)
     }
 
@@ -69,13 +65,13 @@ fn too_large() -> Error {
 fn survey(function: View<'_>, used: &mut Vec<Value>, written: &mut FxHashSet<Value>) {
     for inst in all_insts(function) {
         let op = function.op(inst);
-        let is_chain = is_chain(op) || function.props(inst).contains(Props::ADDRESS);
+        let is_chain = is_chain(op) || function.stated_props(inst).contains(Props::ADDRESS);
         for (at, &operand) in function.operands(inst).iter().enumerate() {
             if function.globals().storage_class(function.ty(operand)).is_none() {
                 continue;
             }
             used.extend(Some(operand).filter(|&v| function.def(v).op == Op::Variable));
-            if !(is_chain || op == Op::Load || (op, at) == (Op::CopyMemory, 1)) {
+            if !is_chain && function.globals().info(op).role(at) != Role::Read {
                 written.insert(function.root(operand));
             }
         }

@@ -2,7 +2,7 @@
 
 use tepui_ir::{Inst, Op, Props, Table, Value, View};
 
-use crate::sweep::all_insts;
+use crate::lowering::all_insts;
 
 /// The registers of a function: its local variables that have no initializer, and are only loaded
 /// and stored, whole and without memory operands. A target that lacks

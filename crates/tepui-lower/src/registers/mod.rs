@@ -21,7 +21,7 @@ use smallvec::SmallVec;
 use tepui_ir::{Block, Editor, Error, Flags, Inst, Op, Table, Value};
 use tepui_pass::{Context, FunctionPass};
 
-use crate::sweep::all_insts;
+use crate::lowering::all_insts;
 use coalesce::Assignment;
 pub use holders::Registers;
 use moves::Source;

@@ -60,10 +60,9 @@ fn empty_continuing(function: &mut Editor<'_>, construct: Construct) {
     if let Exit::RepeatIf(repeats_on) = function.exit(latch) {
         let phis = function.phis(function.merge(construct));
         let results: Vec<Value> = phis.map(|phi| function.phi_operand(phi, latch)).collect();
-        let mut results = results.into_iter();
         let test = function.insert_if(arm_end, function.operands(end)[0]);
         let leaving = function.first_block(function.regions(test)[usize::from(repeats_on)]);
-        function.set_exit(leaving, Exit::Break(construct), None, |_| results.next());
+        function.jump_with(leaving, Exit::Break(construct), &results);
         function.set_exit(latch, Exit::End, None, |_| None);
     }
     for phi in phis {

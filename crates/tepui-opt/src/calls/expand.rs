@@ -9,10 +9,10 @@ use rustc_hash::FxHashSet;
 use tepui_dataflow::CallGraph;
 use tepui_ir::{Construct, Editor, Error, Func, Inst, Module, Table};
 use tepui_pass::Context;
+use tepui_semantics::must_inline;
 
 use super::budget::Budget;
 use super::continuing::repair_continuing;
-use super::legality::must_inline;
 use super::nesting::{MAX_DEPTH, nesting};
 use super::splice::Body;
 

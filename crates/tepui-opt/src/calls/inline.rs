@@ -11,22 +11,22 @@
 use tepui_dataflow::{Call, CallGraph, Calls};
 use tepui_ir::{Error, Func, Module, Table, View};
 use tepui_pass::{Context, Pass, Pipeline};
+use tepui_semantics::{cannot_inline, must_inline};
 
 use super::budget::Budget;
 use super::dispatch::{can_dispatch, dispatch};
-use super::legality::{cannot_inline, must_inline};
+use super::graph::{self, call_graph, first_call, is_lone_leaf};
 use super::nesting::MAX_DEPTH;
 use super::optimize::OptimizeCalls;
 use super::reroll::reroll;
 use super::round::Round;
 use super::summarize::summarize;
-use super::sweep::{remove_unreached, retain_functions};
-use super::{call_graph, first_call};
+use super::unreached::{remove_unreached, retain_functions};
 use crate::{InlineMode, InlineOptions, Options};
 
 pub(crate) struct Inline {
-    pub(super) options: InlineOptions,
-    pub(super) cleanup: Pipeline,
+    options: InlineOptions,
+    cleanup: Pipeline,
     calls: Calls,
 }
 
@@ -36,10 +36,10 @@ impl Pass for Inline {
     }
 
     fn run(&self, module: &mut Module, context: &mut Context<'_>) -> Result<(), Error> {
-        if super::is_lone_leaf(module) {
+        if is_lone_leaf(module) {
             return Ok(());
         }
-        let mut graph = self.sweep(module, context)?;
+        let mut graph = self.prune(module, context)?;
         let is_forced = |call: &Call| must_inline(module.view(call.caller), call.inst);
         let calls = graph.leaves_first().iter().flat_map(|&func| graph.calls_to(func));
         if self.options.mode == InlineMode::None && !calls.clone().any(is_forced) {
@@ -56,17 +56,21 @@ impl Pass for Inline {
         let mut budget = Budget::new(module, self.options.budget);
         if !budget.covers_all(module, &graph) {
             // Front ends' code is about twice what it need be, and some of its calls never run.
-            module.edit_each(|function| context.run(&self.cleanup, function))?;
-            graph = self.sweep(module, context)?;
+            for &func in graph.leaves_first() {
+                self.cleanup.run_within(module, func, context)?;
+            }
+            graph = self.prune(module, context)?;
             if !budget.covers_all(module, &graph) {
                 budget.economize(module);
             }
         }
-        if Round::new(self, module, &graph, &mut budget, |_| false).run(module, context)? {
+        if Round::new(&self.options, &self.cleanup, module, &graph, &mut budget, |_| false)
+            .run(module, context)?
+        {
             retain_functions(module, |func| graph.is_pinned(func), context);
             return Ok(());
         }
-        graph = self.sweep(module, context)?;
+        graph = self.prune(module, context)?;
         if self.options.mode == InlineMode::All && first_call(module, &graph).is_some() {
             self.remove_other_calls(module, &mut budget, context)?;
         }
@@ -75,13 +79,12 @@ impl Pass for Inline {
 }
 
 impl Inline {
-    pub(crate) fn new(options: &Options) -> Self {
-        let (calls, cleanup) = (super::calls(options), crate::pipelines::cleanup(options));
-        Self { options: options.inline.clone(), calls, cleanup }
+    pub(crate) fn new(options: &Options, cleanup: Pipeline) -> Self {
+        Self { options: options.inline.clone(), calls: graph::calls(&options.globals), cleanup }
     }
 
     /// Removes the functions that cannot run, and gives the graph of the rest.
-    fn sweep(&self, module: &mut Module, context: &mut Context<'_>) -> Result<CallGraph, Error> {
+    fn prune(&self, module: &mut Module, context: &mut Context<'_>) -> Result<CallGraph, Error> {
         let graph = call_graph(self.calls, module)?;
         remove_unreached(module, &graph, context);
         Ok(graph)
@@ -95,8 +98,8 @@ impl Inline {
         context: &mut Context<'_>,
     ) -> Result<(), Error> {
         // Calls that pass values reroll, where those that pass different pointers do not.
-        OptimizeCalls::with(self.calls, self.cleanup.clone()).run(module, context)?;
-        let graph = self.sweep(module, context)?;
+        OptimizeCalls { calls: self.calls, cleanup: self.cleanup.clone() }.run(module, context)?;
+        let graph = self.prune(module, context)?;
         for &func in graph.leaves_first() {
             if let Some(call) = graph.calls_to(func).first()
                 && cannot_inline(module.view(func))
@@ -108,17 +111,19 @@ impl Inline {
             reroll(module, func);
             summarize(module, func);
         }
-        let graph = self.sweep(module, context)?;
+        let graph = self.prune(module, context)?;
         let stays_out = |callee: View<'_>| !can_dispatch(callee);
-        Round::new(self, module, &graph, budget, stays_out).run(module, context)?;
+        Round::new(&self.options, &self.cleanup, module, &graph, budget, stays_out)
+            .run(module, context)?;
 
-        let graph = self.sweep(module, context)?;
+        let graph = self.prune(module, context)?;
         for func in dispatcher_hosts(module, &graph) {
             dispatch(module, func, budget, context)?;
         }
-        let graph = self.sweep(module, context)?;
-        Round::new(self, module, &graph, budget, |_| true).run(module, context)?;
-        let graph = self.sweep(module, context)?;
+        let graph = self.prune(module, context)?;
+        Round::new(&self.options, &self.cleanup, module, &graph, budget, |_| true)
+            .run(module, context)?;
+        let graph = self.prune(module, context)?;
         first_call(module, &graph).map_or(Ok(()), |call| {
             let cause = "inlining the call would nest code deeper than SPIR-V allows";
             Err(module.view(call.caller).error(call.inst, cause))

@@ -16,7 +16,7 @@ pub(super) struct Nesting {
 }
 
 pub(super) fn nesting(function: &Function) -> Table<Block, Nesting> {
-    let mut table: Table<Block, Nesting> = Table::with_len(function.block_bound());
+    let mut table: Table<Block, Nesting> = function.block_table();
     for block in function.blocks() {
         let region = function.region_of(block);
         let Some(owner) = function.owner(region) else { continue };

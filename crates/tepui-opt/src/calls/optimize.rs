@@ -7,35 +7,33 @@
 //!
 //! It needs to see every call, so entry points, exports and callbacks keep their signatures.
 
-use tepui_dataflow::{Address, Call, CallGraph, Calls, Overlap};
+use tepui_dataflow::{Call, CallGraph, Calls};
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{
     AnnotationKind, Annotations, Def, Error, Exit, Flags, Func, Inst, Module, Op, Props, Type,
     Value,
 };
 use tepui_pass::{Context, Pass, Pipeline};
+use tepui_semantics::{Address, Overlap};
 
+use super::graph::{call_graph, calls};
 use super::summarize::summarize;
-use super::sweep::remove_unreached;
-use crate::Options;
+use super::unreached::remove_unreached;
+use crate::globals::GlobalOptions;
 
 pub(crate) struct OptimizeCalls {
-    calls: Calls,
-    cleanup: Pipeline,
+    pub(super) calls: Calls,
+    pub(super) cleanup: Pipeline,
 }
 
 impl OptimizeCalls {
-    pub(crate) fn new(options: &Options) -> Self {
-        Self::with(super::calls(options), crate::pipelines::cleanup(options))
-    }
-
-    pub(super) fn with(calls: Calls, cleanup: Pipeline) -> Self {
-        Self { calls, cleanup }
+    pub(crate) fn new(options: &GlobalOptions, cleanup: Pipeline) -> Self {
+        Self { calls: calls(options), cleanup }
     }
 
     /// Applies `narrow` to each function in `order`. What changes is simplified before its turn
     /// and after it, so that one sweep carries a finding through any number of levels.
-    fn sweep<'a>(
+    fn visit_all<'a>(
         &self,
         module: &mut Module,
         graph: &CallGraph,
@@ -48,7 +46,7 @@ impl OptimizeCalls {
         for (func, mut seen) in order {
             let mut simplify = |module: &mut Module| {
                 if revision(module, func) != seen {
-                    context.run(&self.cleanup, &mut module.edit(func))?;
+                    self.cleanup.run_within(module, func, context)?;
                     seen = revision(module, func);
                 }
                 Ok::<(), Error>(())
@@ -80,21 +78,21 @@ impl Pass for OptimizeCalls {
         if module.funcs().nth(1).is_none() {
             return Ok(());
         }
-        let graph = super::call_graph(self.calls, module)?;
+        let graph = call_graph(self.calls, module)?;
         // A call in a function that cannot run would be left with the old signature.
         remove_unreached(module, &graph, context);
         let up = graph.leaves_first().iter();
-        self.sweep(module, &graph, up.clone(), context, |callee| callee.pass_by_value())?;
-        self.sweep(module, &graph, up.clone().rev(), context, |callee| {
+        self.visit_all(module, &graph, up.clone(), context, |callee| callee.pass_by_value())?;
+        self.visit_all(module, &graph, up.clone().rev(), context, |callee| {
             callee.adopt_constant_arguments();
             callee.drop_unused_result();
         })?;
-        self.sweep(module, &graph, up, context, |callee| {
+        self.visit_all(module, &graph, up, context, |callee| {
             callee.hand_out_constant_result();
             callee.drop_unused_result();
             callee.drop_unused_params();
         })?;
-        remove_unreached(module, &super::call_graph(self.calls, module)?, context);
+        remove_unreached(module, &call_graph(self.calls, module)?, context);
         Ok(())
     }
 }
@@ -137,6 +135,7 @@ impl Callee<'_> {
             };
             if globals.storage_class(ty) != Some(StorageClass::Function)
                 || globals.is_decorated(self.module.view(self.func).annotations(param))
+                || self.calls.iter().any(|call| self.is_volatile(call, position))
                 || written.iter().any(|&other| self.may_alias(position, other))
             {
                 continue;
@@ -155,6 +154,11 @@ impl Callee<'_> {
                 caller.set_operand(call.inst, position + 1, value);
             }
         }
+    }
+
+    fn is_volatile(&self, call: &Call, position: usize) -> bool {
+        let caller = self.module.view(call.caller);
+        Address::of(caller, self.argument(call, position)).is_some_and(|it| it.is_volatile(caller))
     }
 
     fn may_alias(&self, first: usize, second: usize) -> bool {
@@ -209,7 +213,7 @@ impl Callee<'_> {
             caller.remove_all(&watchers);
             let operands = caller.operands(call.inst).to_vec();
             caller.rewrite(call.inst, Def::new(Op::FunctionCall, Type::VOID, &operands));
-            caller.set_flags(call.inst, Flags::NONE);
+            caller.set_flags(call.inst, Flags::empty());
             caller.set_annotations(call.inst, Annotations::NONE);
         }
     }

@@ -13,7 +13,7 @@ use tepui_dominance::repair_ssa;
 use tepui_ir::spv::LoopControl;
 use tepui_ir::{Block, Def, Editor, Exit, Func, Inst, Labels, Module, Op, Type, Value};
 
-use super::legality::{can_rebuild, is_variable};
+use crate::calls::rebuild::can_rebuild;
 
 /// The most calls in a loop that has a switch. A value that outlives its case costs a phi with an
 /// operand for each.
@@ -47,8 +47,8 @@ fn runs_in(module: &Module, func: Func, block: Block) -> Vec<Run> {
     let (mut runs, mut is_open): (Vec<Run>, bool) = (Vec::new(), false);
     for inst in function.insts(block) {
         let Some(callee) = function.callee(inst) else {
-            is_open &=
-                !is_variable(function.op(inst)) && (can_carry(inst) || can_rebuild(function, inst));
+            is_open &= !function.op(inst).is_variable()
+                && (can_carry(inst) || can_rebuild(function, inst));
             continue;
         };
         if let Some(run) = runs.last_mut().filter(|_| is_open) {

@@ -10,18 +10,19 @@ use std::collections::BinaryHeap;
 use tepui_dataflow::{Call, CallGraph};
 use tepui_ir::spv::FunctionControl;
 use tepui_ir::{Error, Func, Module, Table, View};
-use tepui_pass::Context;
+use tepui_pass::{Context, Pipeline};
+use tepui_semantics::{cannot_inline, must_inline};
 
 use super::budget::{Budget, copy_cost, price};
 use super::expand::Expander;
-use super::inline::Inline;
-use super::legality::{cannot_inline, must_inline};
+use super::policy::InlineOptions;
 use super::summarize::summarize;
 use crate::{InlineCandidate, InlineChoice, InlineMode, debug};
 
 /// One walk up the call graph.
 pub(super) struct Round<'a> {
-    pass: &'a Inline,
+    options: &'a InlineOptions,
+    cleanup: &'a Pipeline,
     /// Says of a callee that no call to it may stay.
     is_forced: fn(View<'_>) -> bool,
     graph: &'a CallGraph,
@@ -33,7 +34,8 @@ pub(super) struct Round<'a> {
 
 impl<'a> Round<'a> {
     pub(super) fn new(
-        pass: &'a Inline,
+        options: &'a InlineOptions,
+        cleanup: &'a Pipeline,
         module: &Module,
         graph: &'a CallGraph,
         budget: &'a mut Budget,
@@ -41,7 +43,7 @@ impl<'a> Round<'a> {
     ) -> Self {
         let mut sizes = Table::new();
         graph.leaves_first().iter().for_each(|&func| sizes[func] = module.view(func).size());
-        Self { pass, is_forced, graph, budget, expander: Expander::new(graph), sizes }
+        Self { options, cleanup, is_forced, graph, budget, expander: Expander::new(graph), sizes }
     }
 
     /// Inlines, and says whether that left no call at all.
@@ -101,7 +103,7 @@ impl<'a> Round<'a> {
     ) -> Result<(), Error> {
         if self.graph.calls_to(func).len() + usize::from(self.graph.is_pinned(func)) > 1 {
             self.expander.expand(module, func, self.budget, context)?;
-            context.run(&self.pass.cleanup, &mut module.edit(func))?;
+            self.cleanup.run_within(module, func, context)?;
             debug::thin(&mut module.edit(func), |_| true);
             let size = module.view(func).size();
             let expected = std::mem::replace(&mut self.sizes[func], size);
@@ -126,7 +128,7 @@ impl<'a> Round<'a> {
     ) -> Result<bool, Error> {
         let (callee, calls) = (module.view(func), self.graph.calls_to(func));
         let mut keep = |call: &Call, reason: &dyn std::fmt::Display| {
-            if self.pass.options.mode == InlineMode::All && !callee.is_import() {
+            if self.options.mode == InlineMode::All && !callee.is_import() {
                 return;
             }
             let name = std::fmt::from_fn(|out| out.write_str(&callee.name()));
@@ -179,16 +181,16 @@ impl<'a> Round<'a> {
             return Err("another module defines it");
         } else if self.must_take(module, call) {
             return Ok(true);
-        } else if self.pass.options.mode == InlineMode::None {
+        } else if self.options.mode == InlineMode::None {
             return Err("inlining is off");
         } else if is_stuck {
             return Err("it returns a handle from several places");
-        } else if self.pass.options.mode == InlineMode::All {
+        } else if self.options.mode == InlineMode::All {
             return Ok(false);
         }
         let (size, sites) = (self.sizes[call.callee], self.graph.calls_to(call.callee).len());
         let candidate = InlineCandidate { caller, call: call.inst, callee, size, sites };
-        match self.pass.options.policy.as_ref().map(|policy| policy.choose(&candidate)) {
+        match self.options.policy.as_ref().map(|policy| policy.choose(&candidate)) {
             Some(InlineChoice::Inline) => Ok(true),
             Some(InlineChoice::Keep) => Err("the policy says so"),
             _ if has_hint(callee, FunctionControl::DontInline) => Err("it is marked DontInline"),

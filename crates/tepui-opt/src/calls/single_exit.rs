@@ -16,12 +16,10 @@
 
 use rustc_hash::FxHashMap;
 use tepui_dominance::repair_ssa;
-use tepui_ir::{
-    Block, Construct, ConstructKind, Def, Editor, Error, Exit, Form, Inst, Scalar, Type, Value,
-};
+use tepui_ir::{Block, Construct, ConstructKind, Editor, Error, Exit, Form, Inst, Type};
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::cannot_inline;
 
-use super::legality::cannot_inline;
 use super::nesting::nesting;
 use super::splice::prologue;
 
@@ -29,7 +27,7 @@ use super::splice::prologue;
 const MAX_NESTED_RETURNS: usize = 8;
 
 /// `merge-returns`. A function that returns a handle from several places stays as it is.
-pub(super) struct MergeReturns;
+pub(crate) struct MergeReturns;
 
 impl FunctionPass for MergeReturns {
     fn name(&self) -> &str {
@@ -91,53 +89,22 @@ fn merge_returning_arms(function: &mut Editor<'_>, construct: Construct, may_nes
         _ if function.exit(last) != Exit::Return => return,
         _ if is_bare => {}
         [other] if may_nest && function.kind(construct) == ConstructKind::If => {
-            for phi in function.phis(merge).collect::<Vec<Inst>>() {
-                function.replace(phi, function.operands(phi)[0]);
-            }
+            function.resolve_phis(merge, other);
             function.move_range(function.start(merge), end, function.terminator(other));
         }
         _ => return,
     }
     let merge = function.merge(construct);
-    let mut results = FxHashMap::default();
-    if let Some(&value) = function.operands(function.terminator(merge)).first() {
-        let phi = value.as_inst().filter(|&inst| function.block_of(inst) == merge);
-        for &pred in function.preds(merge) {
-            results.insert(pred, phi.map_or(value, |phi| function.phi_operand(phi, pred)));
-        }
-    }
-    let result = gather(function, &returning, Exit::End, merge, results);
-    function.set_exit(merge, Exit::Return, result, |_| None);
+    let mut jumps = blocks_of(function, &returning);
+    jumps.extend(function.preds(merge));
+    function.bypass(merge);
+    let is_if = function.kind(construct) == ConstructKind::If;
+    let result = function.gather(&jumps, if is_if { Exit::End } else { Exit::Break(construct) });
+    function.jump_with(merge, Exit::Return, &result);
 }
 
-/// Makes `returns` take `exit`, which leads to `target`, and gives the result as it arrives
-/// there. `results` has it for the other edges on which it matters.
-fn gather(
-    function: &mut Editor<'_>,
-    returns: &[Inst],
-    exit: Exit,
-    target: Block,
-    mut results: FxHashMap<Block, Value>,
-) -> Option<Value> {
-    for &terminator in returns {
-        let block = function.block_of(terminator);
-        results.extend(function.operands(terminator).first().map(|&value| (block, value)));
-        function.set_exit(block, exit, None, |_| None);
-    }
-    let ty = function.returns();
-    if ty == Type::VOID {
-        return None;
-    }
-    // A pointer or a handle gets no phi. A lone return has none to need.
-    if results.len() == 1 && (function.preds(target).len() == 1 || !function.globals().is_data(ty))
-    {
-        return results.into_values().next();
-    }
-    let undef = function.globals_mut().undef(ty);
-    if results.is_empty() {
-        return Some(undef);
-    }
-    Some(function.add_phi(target, ty, |pred| results.get(&pred).copied().unwrap_or(undef)).into())
+fn blocks_of(function: &Editor<'_>, terminators: &[Inst]) -> Vec<Block> {
+    terminators.iter().map(|&terminator| function.block_of(terminator)).collect()
 }
 
 /// Turns the returns in each loop into breaks and one return after it, from the inside out.
@@ -158,24 +125,18 @@ fn leave_loops(function: &mut Editor<'_>) {
     for &construct in loops.iter().rev() {
         let Some(mut returns) = inside.remove(&Some(construct)) else { continue };
         returns.retain(|&terminator| function.contains(terminator));
-        let merge = function.merge(construct);
-        let breaks = function.preds(merge).len();
-        let result =
-            gather(function, &returns, Exit::Break(construct), merge, FxHashMap::default());
+        let (merge, jumps) = (function.merge(construct), blocks_of(function, &returns));
+        if jumps.is_empty() {
+            continue;
+        }
         let block = if reachable[merge] {
-            let globals = function.globals_mut();
-            let (bool, no, yes) =
-                (globals.scalar_type(Scalar::Bool), globals.bool(false), globals.bool(true));
-            // New edges come last.
-            let mut flags = std::iter::repeat_n(no, breaks);
-            let returned = function.add_phi(merge, bool, |_| flags.next().unwrap_or(yes));
-            let test = function.insert_if(function.start(merge), returned.into());
-            function.first_block(function.regions(test)[0])
+            function.relay(&jumps, construct)
         } else {
             function.truncate(function.start(merge));
+            let result = function.gather(&jumps, Exit::Break(construct));
+            function.jump_with(merge, Exit::Return, &result);
             merge
         };
-        function.set_exit(block, Exit::Return, result, |_| None);
         let outer = around[function.head(construct)].innermost_loop;
         inside.entry(outer).or_default().push(function.terminator(block));
     }
@@ -185,39 +146,21 @@ fn leave_loops(function: &mut Editor<'_>) {
 
 /// Puts the body into a construct that runs once, and breaks from that in place of returning.
 fn wrap(function: &mut Editor<'_>) {
-    let around = nesting(function);
-    let mut returns = returns(function);
-    let last = function.last_block(function.body());
-    let (start, end) = (function.start(function.entry()), function.terminator(last));
+    let (around, prologue) = (nesting(function), prologue(function));
     // Only a break from a loop can pass through a switch.
-    let needs_loop = returns.iter().any(|&inst| around[function.block_of(inst)].in_switch);
-    let prologue = prologue(function);
-    let wrapper = if needs_loop {
-        function.insert_loop(end)
-    } else {
-        let selector = function.globals_mut().u32(0);
-        function.insert_switch(end, selector)
-    };
-    let region = function.regions(wrapper)[0];
-    let inner_end = function.terminator(function.first_block(region));
-    if start != end {
-        function.move_range(start, function.terminator(function.head(wrapper)), inner_end);
-    }
+    let needs_loop =
+        returns(function).iter().any(|&inst| around[function.block_of(inst)].in_switch);
+    let kind = if needs_loop { ConstructKind::Loop } else { ConstructKind::Switch };
+    let wrapper = function.wrap(function.start(function.entry()), kind);
     for inst in prologue {
         function.move_before(inst, function.terminator(function.entry()));
     }
-
-    // The wrapper's region ends as the body did.
-    let (inner_last, merge) = (function.last_block(region), function.merge(wrapper));
-    let (op, operands) = (function.op(end), function.operands(end).to_vec());
-    match function.exit(merge) {
-        Exit::Terminate => {
-            function.set_terminate(inner_last, Def::new(op, Type::VOID, &operands));
-        }
-        exit => function.set_exit(inner_last, exit, operands.first().copied(), |_| None),
+    let jumps = blocks_of(function, &returns(function));
+    if !jumps.is_empty() {
+        let result = function.gather(&jumps, Exit::Break(wrapper));
+        return function.jump_with(function.merge(wrapper), Exit::Return, &result);
     }
-    function.copy_metadata(end, inner_end);
-    returns.iter_mut().filter(|inst| **inst == end).for_each(|inst| *inst = inner_end);
-    let result = gather(function, &returns, Exit::Break(wrapper), merge, FxHashMap::default());
-    function.set_exit(merge, Exit::Return, result, |_| None);
+    let ty = function.returns();
+    let result = (ty != Type::VOID).then(|| function.globals_mut().undef(ty));
+    function.jump_with(function.merge(wrapper), Exit::Return, result.as_slice());
 }

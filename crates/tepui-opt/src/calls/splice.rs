@@ -7,7 +7,6 @@ use tepui_ir::{
 };
 
 use super::inlined_at::InlinedAt;
-use super::legality::is_variable;
 use super::single_exit::make_single_exit;
 
 /// A function's code, ready to be copied into others.
@@ -50,7 +49,7 @@ impl Body {
                 match function.op(inst) {
                     Op::FunctionCall => body.calls.push((inst, depth)),
                     Op::DebugFunctionDefinition | Op::DebugDeclare => body.declarations.push(inst),
-                    op if is_variable(op) => body.declarations.push(inst),
+                    op if op.is_variable() => body.declarations.push(inst),
                     _ => {}
                 }
                 if function.location(inst) != Location::NONE && inst != end {
@@ -92,7 +91,7 @@ impl Body {
         }
         for copy in self.declarations.iter().filter_map(copy_of) {
             match host.op(copy) {
-                op if is_variable(op) => hoist_variable(host, copy),
+                op if op.is_variable() => hoist_variable(host, copy),
                 Op::DebugFunctionDefinition => host.remove(copy),
                 Op::DebugDeclare if !declares_whole_object(host, copy) => host.remove(copy),
                 _ => {}
@@ -110,7 +109,7 @@ impl Body {
 
 /// What must stay in the entry block of `function` when its code moves into a construct.
 pub(super) fn prologue(function: &Function) -> Vec<Inst> {
-    let stays = |op: Op| is_variable(op) || op == Op::DebugFunctionDefinition;
+    let stays = |op: Op| op.is_variable() || op == Op::DebugFunctionDefinition;
     function.insts_with_debug(function.entry()).filter(|&inst| stays(function.op(inst))).collect()
 }
 
@@ -129,7 +128,7 @@ fn hoist_variable(host: &mut Editor<'_>, variable: Inst) {
 
 fn declares_whole_object(host: &Editor<'_>, declare: Inst) -> bool {
     let op = host.operands(declare).get(1).map(|&object| host.def(object).op);
-    op.is_some_and(|op| is_variable(op) || op == Op::FunctionParameter)
+    op.is_some_and(|op| op.is_variable() || op == Op::FunctionParameter)
 }
 
 /// `value`, marked as non-uniform if it takes the place of something with such `flags`. The other
@@ -153,7 +152,7 @@ fn keep_memory_qualifiers(host: &mut Editor<'_>, argument: Value, annotations: A
     for decoration in [Decoration::Volatile, Decoration::Coherent] {
         let kind = AnnotationKind::Decoration(decoration);
         let has = |list| host.globals().find_in(list, kind, None).is_some();
-        if !has(annotations) || !is_variable(op) && op != Op::FunctionParameter {
+        if !has(annotations) || !op.is_variable() && op != Op::FunctionParameter {
             continue;
         }
         match (root.as_global(), root.as_inst()) {

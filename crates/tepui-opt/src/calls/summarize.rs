@@ -4,23 +4,31 @@
 //! fn f(p, q) { *q = *p + g }    =>    f reads p and g, writes q, and does nothing else
 //! ```
 
-use tepui_dataflow::{Address, CallGraph, Calls};
-use tepui_ir::spv::{MemoryAccess, StorageClass};
-use tepui_ir::{Error, Func, Inst, Module, Op, Props, Summary, Table, Value, View};
+use tepui_dataflow::{CallGraph, Calls};
+use tepui_ir::spv::StorageClass;
+use tepui_ir::{Error, Func, Inst, Module, Props, Summary, Table, Value, View};
 use tepui_pass::{Context, Pass};
+use tepui_semantics::{Address, MemoryAccess, effects};
 
-use super::legality::is_variable;
+use super::graph::{call_graph, calls};
+use crate::globals::GlobalOptions;
 
 /// The most global variables that a summary lists. Each is copied into every caller's summary.
 const MAX_GLOBALS: usize = 16;
 
-const ACCESS: Props = Props::READS.with(Props::WRITES);
+const ACCESS: Props = Props::READS.union(Props::WRITES);
 
 /// What a call has if anything in its callee has it.
 const INHERITED: Props =
-    Props::EFFECT.with(Props::CONVERGENT).with(Props::MAY_TERMINATE).with(Props::DIVERGENT);
+    Props::EFFECT.union(Props::CONVERGENT).union(Props::MAY_TERMINATE).union(Props::DIVERGENT);
 
-pub(crate) struct SummarizeCalls(pub(super) Calls);
+pub(crate) struct SummarizeCalls(Calls);
+
+impl SummarizeCalls {
+    pub(crate) fn new(options: &GlobalOptions) -> Self {
+        Self(calls(options))
+    }
+}
 
 impl Pass for SummarizeCalls {
     fn name(&self) -> &str {
@@ -29,7 +37,7 @@ impl Pass for SummarizeCalls {
 
     fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
         if module.funcs().nth(1).is_some() {
-            summarize_all(module, &super::call_graph(self.0, module)?);
+            summarize_all(module, &call_graph(self.0, module)?);
         }
         Ok(())
     }
@@ -47,7 +55,7 @@ pub(super) fn summarize(module: &mut Module, func: Func) {
         return;
     }
     let mut survey = Survey { function, summary: Summary::default(), positions: Table::new() };
-    survey.summary.params = vec![Props::NONE; function.params().len()];
+    survey.summary.params = vec![Props::empty(); function.params().len()];
     for (position, &param) in function.params().iter().enumerate() {
         survey.positions[param] = Some(position);
     }
@@ -70,7 +78,7 @@ impl Survey<'_> {
         let function = self.function;
         let operands = function.function().operands(inst);
         let callee = function.callee(inst).and_then(|callee| function.globals().summary(callee));
-        let props = callee.map_or_else(|| function.props(inst), |summary| summary.props);
+        let props = callee.map_or_else(|| effects(function, inst), |summary| summary.props);
         self.add(props & INHERITED);
         if props.contains(Props::ANY_MEMORY) {
             self.add(props & ACCESS | Props::ANY_MEMORY);
@@ -80,48 +88,41 @@ impl Survey<'_> {
             let globals = callee.globals.iter().map(|&(global, how)| (global.into(), how));
             return arguments.chain(globals).for_each(|(pointer, how)| self.access(pointer, how));
         }
-        match function.op(inst) {
-            Op::Load => self.access(operands[0], Props::READS),
-            Op::Store => self.access(operands[0], Props::WRITES),
-            Op::CopyMemory => {
-                self.access(operands[0], Props::WRITES);
-                self.access(operands[1], Props::READS);
+        for access in MemoryAccess::all(function, inst) {
+            let mut how = Props::empty();
+            how.set(Props::READS, access.reads);
+            how.set(Props::WRITES, access.writes);
+            self.access(access.target, how);
+            if !access.is_plain() {
+                self.add(Props::EFFECT);
             }
-            _ => return operands.iter().for_each(|&value| self.access(value, props & ACCESS)),
-        }
-        // Under the Vulkan memory model, the mask says that other invocations take part.
-        let mask = function.literals(inst).first().copied().unwrap_or(0);
-        if mask & !(MemoryAccess::Aligned.0 | MemoryAccess::Nontemporal.0) != 0 {
-            self.add(Props::EFFECT);
         }
     }
 
     fn add(&mut self, props: Props) {
-        self.summary.props = self.summary.props | props;
+        self.summary.props |= props;
     }
 
     fn access(&mut self, pointer: Value, how: Props) {
         let function = self.function;
-        let address = (how != Props::NONE).then(|| Address::of(function, pointer));
+        let address = (how != Props::empty()).then(|| Address::of(function, pointer));
         let Some(address) = address.flatten() else { return };
         let root = address.root();
-        let is_variable = is_variable(function.def(root).op);
+        let is_variable = function.def(root).op.is_variable();
         if is_variable && root.as_inst().is_some() {
             return;
         }
         if how.contains(Props::READS) {
             self.add(Props::DIVERGENT);
         }
-        if address.is_coherent(function) {
-            self.add(Props::EFFECT);
-        } else if how == Props::READS && address.is_constant(function) {
+        if how == Props::READS && address.is_constant(function) {
             return;
         }
         let Summary { params, globals, .. } = &mut self.summary;
         if let Some(position) = root.as_inst().and_then(|inst| self.positions[inst]) {
-            params[position] = params[position] | how;
+            params[position] |= how;
         } else if let Some(entry) = globals.iter_mut().find(|entry| root == entry.0.into()) {
-            entry.1 = entry.1 | how;
+            entry.1 |= how;
         } else if let Some(global) = root.as_global()
             && is_variable
             && globals.len() < MAX_GLOBALS
@@ -130,7 +131,7 @@ impl Survey<'_> {
         } else {
             // `ANY_MEMORY` leaves out the caller's variables, which such a pointer may be one of.
             if address.class() == StorageClass::Function {
-                params.iter_mut().for_each(|param| *param = *param | how);
+                params.iter_mut().for_each(|param| *param |= how);
             }
             self.add(how | Props::ANY_MEMORY);
         }

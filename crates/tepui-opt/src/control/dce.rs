@@ -14,6 +14,7 @@
 use smallvec::SmallVec;
 use tepui_ir::{Block, ConstructKind, Editor, Error, Exit, Inst, Op, Table, View};
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::may_remove;
 
 use super::edges::is_loop_header;
 
@@ -30,7 +31,7 @@ impl FunctionPass for Dce {
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
         if remove_unused(function) {
             let live = Liveness::new(function.view(), |_| true).live;
-            sweep(function, &live);
+            remove_dead(function, &live);
         }
         Ok(())
     }
@@ -64,7 +65,7 @@ pub(super) fn remove_dead_branches(function: &mut Editor<'_>) {
             _ => block = function.next_block(head),
         }
     }
-    sweep(function, &live);
+    remove_dead(function, &live);
 }
 
 /// Removes what is unused, last first, which leaves nothing dead unless it is in a cycle. Says
@@ -76,7 +77,7 @@ fn remove_unused(function: &mut Editor<'_>) -> bool {
         let (mut next, mut has_phis) = (function.prev(function.terminator(block)), false);
         while let Some(inst) = next {
             next = function.prev(inst);
-            if !function.is_used(inst) && function.props(inst).is_removable() {
+            if !function.is_used(inst) && may_remove(function.view(), inst).is_ok() {
                 // What a back edge brought it has been passed already.
                 may_cycle |= function.op(inst) == Op::Phi && is_loop_header(function, block);
                 function.remove(inst);
@@ -87,7 +88,7 @@ fn remove_unused(function: &mut Editor<'_>) -> bool {
         let Some(before) = function.prev_block(block) else { return may_cycle };
         rank += 1;
         if rank == 1 {
-            ranks = Table::with_len(function.block_bound());
+            ranks = function.block_table();
         }
         ranks[block] = rank;
         if has_phis
@@ -110,7 +111,7 @@ fn escapes(function: View<'_>, phi: Inst, is_inside: impl Fn(Inst) -> bool) -> b
     for at in 0..SEARCH {
         let Some(&inst) = found.get(at) else { break };
         for user in function.uses(inst).take(SEARCH).map(|used| used.user) {
-            if !is_inside(user) || !function.props(user).is_removable() {
+            if !is_inside(user) || may_remove(function, user).is_err() {
                 return true;
             } else if found.len() < SEARCH && !found.contains(&user) {
                 found.push(user);
@@ -120,7 +121,7 @@ fn escapes(function: View<'_>, phi: Inst, is_inside: impl Fn(Inst) -> bool) -> b
     false
 }
 
-fn sweep(function: &mut Editor<'_>, live: &Table<Inst, bool>) {
+fn remove_dead(function: &mut Editor<'_>, live: &Table<Inst, bool>) {
     let is_dead = |&inst: &Inst| !live[inst] && function.op(inst) != Op::Exit;
     let insts = function.blocks().flat_map(|block| function.insts(block));
     let dead: Vec<Inst> = insts.filter(is_dead).collect();
@@ -136,13 +137,13 @@ impl Liveness {
     /// `is_root` says whether a block's exit is needed for its own sake. Any other is needed if
     /// it leads into a construct with something live in it, or with a live phi after it.
     fn new(function: View<'_>, is_root: impl Fn(Block) -> bool) -> Self {
-        let mut this = Self { live: Table::with_len(function.inst_bound()), work: Vec::new() };
+        let mut this = Self { live: function.inst_table(), work: Vec::new() };
         let mut has_optional_exits = false;
         for block in function.blocks() {
             for inst in function.insts(block) {
                 if function.op(inst) == Op::Exit && !is_root(block) {
                     has_optional_exits = true;
-                } else if !function.props(inst).is_removable() {
+                } else if may_remove(function, inst).is_err() {
                     this.mark(inst);
                 }
             }

@@ -13,15 +13,13 @@
 //! cannot be reached is cut off as the walk meets it, so a block is reachable if it has an edge.
 
 use tepui_ir::{
-    Block, Construct, ConstructKind, Editor, Error, Exit, Function, Inst, Op, Props, Region, Table,
+    Block, Construct, ConstructKind, Editor, Error, Exit, Function, Inst, Op, Region, Short, Table,
     Value,
 };
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::may_speculate;
 
-use super::edges::{
-    both, bypass, copy_exit, explicit_exit, is_bare, jump_after, jump_for_end, jump_with,
-    move_region, only_feeds, outgoing, resolve_phis,
-};
+use super::edges::{both, is_bare, jump_after, move_region, only_feeds};
 use super::{dce, switches, wrappers};
 
 /// Functions that nest deeper than this are not made to nest deeper still.
@@ -105,13 +103,13 @@ impl Walk {
         };
         let (arm, end) = (arms[going_on], ends[going_on]);
         if exits[going_on] == Exit::End {
-            resolve_phis(function, merge, end);
+            function.resolve_phis(merge, end);
         } else {
-            copy_exit(function, end, merge);
-            jump_with(function, end, Exit::End, &[]);
+            function.copy_exit(end, merge);
+            function.jump_with(end, Exit::End, &[]);
         }
         if !function.is_empty(arm) {
-            resolve_phis(function, function.first_block(arm), function.head(construct));
+            function.resolve_phis(function.first_block(arm), function.head(construct));
             move_region(function, arm, function.start(merge));
         }
     }
@@ -157,8 +155,8 @@ fn depth(function: &Function) -> u32 {
 fn fold_exit(function: &mut Editor<'_>, block: Block) -> bool {
     let (exit, region) = (function.exit(block), function.region_of(block));
     let Some(&condition) = function.operands(function.terminator(block)).first() else {
-        if Some(exit) == jump_for_end(function, region) {
-            jump_with(function, block, Exit::End, &[]);
+        if Some(exit) == function.jump_for_end(region) {
+            function.jump_with(block, Exit::End, &[]);
         }
         return false;
     };
@@ -186,7 +184,7 @@ fn fold_exit(function: &mut Editor<'_>, block: Block) -> bool {
             true
         }
         (Exit::RepeatIf(sense), _) if bits == Some(sense.into()) => {
-            jump_with(function, block, Exit::End, &[]);
+            function.jump_with(block, Exit::End, &[]);
             false
         }
         (Exit::RepeatIf(_), _) if is_known => {
@@ -217,7 +215,7 @@ fn cut_off(function: &mut Editor<'_>, block: Block) {
         function.truncate(function.first(block));
     } else if !is_empty || function.exit(block) != Exit::End {
         function.truncate(function.first(block));
-        jump_with(function, block, Exit::End, &[]);
+        function.jump_with(block, Exit::End, &[]);
     }
 }
 
@@ -225,7 +223,7 @@ fn cut_off(function: &mut Editor<'_>, block: Block) {
 fn leave_alike(function: &Function, blocks: [Block; 2]) -> bool {
     let [a, b] = blocks.map(|block| {
         let end = function.terminator(block);
-        (function.exit(block), function.op(end), function.operands(end), outgoing(function, block))
+        (function.exit(block), function.op(end), function.operands(end), function.outgoing(block))
     });
     a == b
 }
@@ -233,7 +231,7 @@ fn leave_alike(function: &Function, blocks: [Block; 2]) -> bool {
 /// Lets an arm run off its end if that leads to the very jump that it ends in.
 fn drop_trailing_jumps(function: &mut Editor<'_>, construct: Construct) {
     let merge = function.merge(construct);
-    let jump = explicit_exit(function, merge);
+    let jump = function.explicit_exit(merge);
     let ends_in_it = |arm: Region| function.exit(function.last_block(arm)) == jump;
     if matches!(jump, Exit::Break(_) | Exit::Continue(_) | Exit::Return)
         && function.operands(function.terminator(merge)).is_empty()
@@ -241,8 +239,8 @@ fn drop_trailing_jumps(function: &mut Editor<'_>, construct: Construct) {
         && both(function, construct).into_iter().any(ends_in_it)
         && function.succs(merge).all(|target| only_feeds(function, merge, target))
     {
-        jump_with(function, merge, jump, &[]);
-        bypass(function, merge);
+        function.jump_with(merge, jump, &[]);
+        function.bypass(merge);
         jump_after(function, construct, jump);
     }
 }
@@ -253,17 +251,17 @@ fn run_once(function: &mut Editor<'_>, continuing: Region) {
     let (body, merge) = (function.regions(construct)[0], function.merge(construct));
     let first = function.first_block(continuing);
     if *function.preds(first) == [function.last_block(body)] {
-        resolve_phis(function, first, function.last_block(body));
+        function.resolve_phis(first, function.last_block(body));
         move_region(function, continuing, function.terminator(function.last_block(body)));
     }
-    resolve_phis(function, function.first_block(body), function.head(construct));
+    function.resolve_phis(function.first_block(body), function.head(construct));
     if first == function.last_block(continuing)
         && is_bare(function, first)
         && only_feeds(function, first, merge)
     {
-        jump_with(function, first, Exit::Break(construct), &[]);
-        bypass(function, first);
-        jump_with(function, first, Exit::End, &[]);
+        function.jump_with(first, Exit::Break(construct), &[]);
+        function.bypass(first);
+        function.jump_with(first, Exit::End, &[]);
     }
 }
 
@@ -274,7 +272,7 @@ fn test_last(function: &mut Editor<'_>, construct: Construct) {
     let Some(test) = function.construct_before(last) else { return };
     let is_cheap = |(count, inst): (usize, Inst)| {
         function.op(inst) == Op::Exit
-            || count < MAX_STEP && function.props(inst).contains(Props::SPECULATABLE)
+            || count < MAX_STEP && may_speculate(function.view(), inst).is_ok()
     };
     if function.kind(test) != ConstructKind::If
         || function.exit(latch) != Exit::End
@@ -292,7 +290,11 @@ fn test_last(function: &mut Editor<'_>, construct: Construct) {
         _ => return,
     };
     let condition: Value = function.condition(test);
-    let mut values = outgoing(function, leaving).into_iter();
+    // The steps now run on the last trip too.
+    for step in function.insts(latch).collect::<Short<Inst>>() {
+        function.drop_promises(step);
+    }
+    let mut values = function.outgoing(leaving).into_iter();
     function.set_exit(latch, Exit::RepeatIf(repeats_if), Some(condition), |_| values.next());
     function.remove_construct(test);
 }

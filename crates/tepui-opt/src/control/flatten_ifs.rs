@@ -17,12 +17,15 @@
 use tepui_ir::spv::SelectionControl;
 use tepui_ir::{
     Block, Builder, Construct, ConstructKind, Editor, Error, Exit, Function, Inst, Op, Region,
-    Value, View,
+    Short, Value, View,
 };
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::can_select;
 
-use super::edges::{Short, both, is_bare, resolve_phis, value_from};
-use super::speculate::{Selector, body_of, budget, can_select, has_hint, spend};
+use super::edges::body_of;
+use super::edges::{both, is_bare};
+use super::price::{budget, has_hint, spend};
+use super::selector::Selector;
 use super::walk::outside_in;
 
 /// The most that the hoisted code and the new selects of one level may cost.
@@ -112,7 +115,7 @@ impl Nest {
     /// What `phi`, after the outer if, gives when the inner and when the outer arm is skipped.
     fn skipped(&self, function: &Function, phi: Inst) -> [Value; 2] {
         let last = function.last_block(self.outer.arm);
-        let inner = value_from(function, function.phi_operand(phi, last), last, self.inner.skip);
+        let inner = function.value_from(function.phi_operand(phi, last), last, self.inner.skip);
         [inner, function.phi_operand(phi, self.outer.skip)]
     }
 
@@ -120,8 +123,8 @@ impl Nest {
         let Self { outer, inner } = self;
         let (head, first) = (function.head(outer.construct), function.first_block(outer.arm));
         let position = function.terminator(head);
-        resolve_phis(function, first, head);
-        function.move_range(function.start(first), function.terminator(first), position);
+        function.resolve_phis(first, head);
+        function.speculate_rest(function.start(first), position);
 
         let condition = function.condition(outer.construct);
         let (mut b, mut selector) = (function.before(position), Selector::new(condition));

@@ -12,12 +12,15 @@
 //! may cost, and `DontFlatten` keeps the branch.
 
 use tepui_ir::{
-    Builder, Construct, ConstructKind, Editor, Error, Exit, Inst, Op, Region, TypeKind, Value, View,
+    Builder, Construct, ConstructKind, Editor, Error, Exit, Inst, Op, Region, Short, TypeKind,
+    Value, View,
 };
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::can_select;
 
-use super::edges::{Short, both, move_region, outgoing, replace_phi, resolve_phis};
-use super::speculate::{Selector, budget, can_select, spend};
+use super::edges::both;
+use super::price::{budget, spend};
+use super::selector::Selector;
 use super::walk::inside_out;
 use crate::Level;
 
@@ -52,14 +55,14 @@ impl IfToSelect {
         let position = function.terminator(head);
         let mut arms = Short::from_slice(function.regions(construct));
         for &arm in &arms {
-            resolve_phis(function, function.first_block(arm), head);
-            move_region(function, arm, position);
+            function.resolve_phis(function.first_block(arm), head);
+            function.speculate_rest(function.start(function.first_block(arm)), position);
         }
         // Start from the else arm or the default, and let each other arm override it.
         let default = arms.iter().position(|&arm| function.labels(arm).is_default);
         let default = function.first_block(arms.remove(default.unwrap_or(1)));
         let phis: Short<Inst> = function.phis(merge).collect();
-        let (mut values, mut b) = (outgoing(function, default), function.before(position));
+        let (mut values, mut b) = (function.outgoing(default), function.before(position));
         for arm in arms {
             let Some(condition) = condition_of(&mut b, construct, arm) else { continue };
             let mut selector = Selector::new(condition);
@@ -68,7 +71,7 @@ impl IfToSelect {
                 *value = selector.select(&mut b, phi, [own, *value]);
             }
         }
-        phis.into_iter().zip(values).for_each(|(phi, value)| replace_phi(function, phi, value));
+        phis.into_iter().zip(values).for_each(|(phi, value)| function.replace(phi, value));
         function.remove_construct(construct);
         Some(())
     }
@@ -140,7 +143,7 @@ fn replace_flags(function: &mut Editor<'_>, construct: Construct) {
             let position = function.terminator(function.head(construct));
             let value =
                 Selector::new(condition).select(&mut function.before(position), phi, values);
-            replace_phi(function, phi, value);
+            function.replace(phi, value);
         }
     }
 }

@@ -14,10 +14,10 @@
 
 use rustc_hash::FxHashMap;
 use tepui_dominance::Dominance;
-use tepui_ir::{Block, Construct, ConstructKind, Editor, Error, Inst, Op, Props, Value, View};
+use tepui_ir::{
+    Block, Construct, ConstructKind, Editor, Error, Inst, Op, Props, Short, Value, View,
+};
 use tepui_pass::{Context, FunctionPass};
-
-use super::edges::Short;
 
 /// The most facts that are drawn from one condition.
 const MAX_FACTS: usize = 16;
@@ -105,7 +105,7 @@ fn apply(function: &mut Editor<'_>, block: Block, known: &FxHashMap<Value, u64>)
         let value = function.operands(user)[index];
         // A convergent op also reads its operands in other invocations.
         if let Some(&bits) = known.get(&value)
-            && !function.props(user).contains(Props::CONVERGENT)
+            && !function.view().stated_props(user).contains(Props::CONVERGENT)
         {
             let ty = function.ty(value);
             let constant = function.globals_mut().constant(ty, bits);

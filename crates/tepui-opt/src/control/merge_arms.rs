@@ -11,18 +11,17 @@
 //! ```
 //!
 //! What sinks may differ in one operand, which then goes through a phi. Convergent ops stay where
-//! they are, and so does whatever picks a descriptor from an array with an index that need only be
+//! they are, and so does whatever has an index, into descriptors or push constants, that need only be
 //! uniform within its arm.
 
-use tepui_ir::spv::StorageClass;
 use tepui_ir::{
-    Block, Construct, ConstructKind, Def, Editor, Error, Flags, Inst, Op, Props, Type, TypeKind,
-    Value, View,
+    Block, Construct, ConstructKind, Def, Editor, Error, Flags, Inst, Op, Props, Short, Type,
+    TypeKind, Value, View,
 };
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::{Obstacles, can_compute, may_forward, may_move};
 
-use super::edges::{Short, both, replace_phi};
-use super::speculate::{body_of, is_speculatable};
+use super::edges::{body_of, both};
 use super::walk::inside_out;
 
 /// How many instructions that have no twin are looked past.
@@ -52,7 +51,7 @@ impl FunctionPass for MergeArms {
                     if let Some(twins) = sole_inputs(function.view(), phi)
                         && let Some(sunk) = sink(function, &twins, position, &mut phis)
                     {
-                        replace_phi(function, phi, twins[0].into());
+                        function.replace(phi, twins[0].into());
                         position = sunk;
                     }
                 }
@@ -66,7 +65,7 @@ impl FunctionPass for MergeArms {
 fn hoist(function: &mut Editor<'_>, construct: Construct) {
     let [ours, theirs] = both(function, construct).map(|arm| function.first_block(arm));
     let position = function.terminator(function.head(construct));
-    let (mut next, mut passed, mut misses) = (function.first(ours), Props::NONE, 0);
+    let (mut next, mut passed, mut misses) = (function.first(ours), Obstacles::default(), 0);
     while let Some(after) = function.next(next).filter(|_| misses < WINDOW) {
         let (inst, view) = (std::mem::replace(&mut next, after), function.view());
         let twin = view.insts(theirs).take(WINDOW).find(|&other| {
@@ -76,32 +75,16 @@ fn hoist(function: &mut Editor<'_>, construct: Construct) {
         });
         let can_hoist = |&twin: &Inst| {
             let before = view.insts(theirs).take_while(|&other| other != twin);
-            let passed = before.fold(passed, |all, other| all | hazards(view, other));
-            view.op(inst) != Op::Phi && is_movable(view, inst) && can_pass(view, inst, passed)
+            let passed = before.fold(passed, |all, other| all.with(view, other));
+            may_move(view, inst).and_then(|()| passed.let_pass(view, inst)).is_ok()
         };
         match twin.filter(can_hoist) {
             Some(twin) => {
-                function.move_before(inst, position);
+                function.speculate(inst, position);
                 function.replace(twin, inst.into());
             }
-            None => (passed, misses) = (passed | hazards(view, inst), misses + 1),
+            None => (passed, misses) = (passed.with(view, inst), misses + 1),
         }
-    }
-}
-
-/// What about `inst` may keep others from moving past it.
-fn hazards(function: View<'_>, inst: Inst) -> Props {
-    function.props(inst) & (Props::READS | Props::WRITES | Props::EFFECT | Props::MAY_TERMINATE)
-}
-
-fn can_pass(function: View<'_>, inst: Inst, hazards: Props) -> bool {
-    let props = function.props(inst);
-    if props.contains(Props::WRITES) {
-        hazards == Props::NONE
-    } else if props.contains(Props::READS) {
-        hazards.without(Props::READS) == Props::NONE
-    } else {
-        is_speculatable(function, inst) || !hazards.intersects(Props::EFFECT | Props::MAY_TERMINATE)
     }
 }
 
@@ -115,47 +98,12 @@ fn is_alike(function: View<'_>, a: Inst, b: Inst) -> bool {
     key(a) == key(b)
 }
 
-/// Whether `inst` does the same when more invocations run it together.
-fn is_movable(function: View<'_>, inst: Inst) -> bool {
-    let fixed = Props::CONVERGENT | Props::EFFECT | Props::MAY_TERMINATE | Props::TERMINATOR;
-    !function.props(inst).intersects(fixed) && !picks_descriptor(function, inst)
-}
-
-/// Whether `inst` may use a descriptor that is chosen at run time, and assumed to be uniform.
-fn picks_descriptor(function: View<'_>, inst: Inst) -> bool {
-    use StorageClass as Class;
-    let globals = function.globals();
-    let is_descriptor_array = |ty: Type| match globals.kind(ty) {
-        TypeKind::Pointer {
-            class: Class::UniformConstant | Class::Uniform | Class::StorageBuffer,
-            pointee,
-        } => pointee.is_none_or(|ty| !matches!(globals.kind(ty), TypeKind::Struct { .. })),
-        _ => false,
-    };
-    let mut work = Short::from_slice(&[inst]);
-    for _ in 0..WINDOW {
-        let Some(inst) = work.pop() else { return false };
-        let (operands, base) = (function.operands(inst), function.base(inst));
-        let is_dynamic = operands.get(1).is_some_and(|index| index.as_inst().is_some());
-        if function.op(inst) == Op::FunctionParameter
-            || base.is_some_and(|b| b.as_global().is_some() && is_descriptor_array(function.ty(b)))
-                && is_dynamic
-                && !function.flags(inst).contains(Flags::NON_UNIFORM)
-        {
-            return true;
-        }
-        let handles = operands.iter().filter(|&&value| !globals.is_data(function.ty(value)));
-        work.extend(handles.filter_map(|value| value.as_inst()));
-    }
-    true
-}
-
 /// The store that is the last access of memory on each edge to `merge`, if all have one.
 fn last_stores(function: View<'_>, merge: Block) -> Option<Short<Inst>> {
     let last_store = |&pred: &Block| {
         let mut tail = body_of(&function, pred).take(WINDOW);
-        let last = tail.find(|&inst| hazards(function, inst) != Props::NONE)?;
-        (function.op(last) == Op::Store && is_movable(function, last)).then_some(last)
+        let last = tail.find(|&inst| !Obstacles::default().with(function, inst).is_empty())?;
+        (function.op(last) == Op::Store && may_move(function, last).is_ok()).then_some(last)
     };
     function.preds(merge).iter().map(last_store).collect()
 }
@@ -165,7 +113,8 @@ fn last_stores(function: View<'_>, merge: Block) -> Option<Short<Inst>> {
 fn sole_inputs(function: View<'_>, phi: Inst) -> Option<Short<Inst>> {
     let is_plain = |&inst: &Inst| {
         function.only_use(inst).is_some()
-            && function.props(inst) & (Props::SPECULATABLE | Props::ADDRESS) == Props::SPECULATABLE
+            && function.stated_props(inst) & (Props::SPECULATABLE | Props::ADDRESS)
+                == Props::SPECULATABLE
             && function.op(inst).builtin().is_some()
             && function.globals().is_data(function.ty(inst))
     };
@@ -196,7 +145,9 @@ fn sink(
         } else if varying.replace(index).is_some()
             || is_store && index != 1
             || !can_join(view, view.ty(ours))
-            || column(index).any(|theirs| view.ty(theirs) != view.ty(ours))
+            || column(index).any(|theirs| {
+                view.ty(theirs) != view.ty(ours) || may_forward(view, theirs).is_err()
+            })
         {
             return None;
         }
@@ -204,7 +155,7 @@ fn sink(
     if let Some(index) = varying {
         let operands: Short<Value> = column(index).collect();
         let flags = operands.iter().filter_map(|value| value.as_inst()).map(|i| view.flags(i));
-        let flags = flags.fold(Flags::NONE, Flags::with) & Flags::NON_UNIFORM;
+        let flags = flags.fold(Flags::empty(), Flags::union) & Flags::NON_UNIFORM;
         let (ty, mut operands) = (view.ty(operands[0]), operands.into_iter());
         let merge = function.block_of(position);
         let phi = function.add_phi(merge, ty, |_| operands.next().expect("one for each"));
@@ -212,10 +163,11 @@ fn sink(
         function.set_operand(kept, index, phi.into());
         phis.push(phi);
     }
-    function.move_before(kept, position);
+    function.speculate(kept, position);
     twins[1..].iter().for_each(|&twin| function.replace(twin, kept.into()));
     let Some(address) = address else { return Some(kept) };
     let copy = function.duplicate(address, kept);
+    function.drop_promises(copy);
     function.set_operand(kept, 0, copy.into());
     Some(copy)
 }
@@ -228,9 +180,9 @@ fn is_same_address(function: View<'_>, a: Value, b: Value) -> bool {
     key(a).is_some() && key(a) == key(b)
 }
 
-/// Whether a new phi of `ty` is valid. Narrow numbers may be allowed only in memory.
+/// Whether a new phi of `ty` is valid, and no copy of an aggregate.
 fn can_join(function: View<'_>, ty: Type) -> bool {
     let globals = function.globals();
     let ty = if let TypeKind::Matrix { column, .. } = globals.kind(ty) { column } else { ty };
-    globals.shape(ty).is_some() && !function.is_storage_only(ty)
+    globals.shape(ty).is_some() && can_compute(function, ty)
 }

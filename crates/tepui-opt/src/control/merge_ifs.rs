@@ -17,13 +17,16 @@
 use rustc_hash::FxHashSet;
 use tepui_ir::spv::SelectionControl;
 use tepui_ir::{
-    Block, Construct, ConstructKind, Editor, Error, Exit, Inst, Op, Props, Region, Value, View,
+    Block, Construct, ConstructKind, Editor, Error, Exit, Inst, Op, Props, Region, Short, Value,
+    View,
 };
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::{follows_from_operands, may_join};
 
-use super::edges::{Short, both, copy_exit, move_region, resolve_phis, value_from};
+use super::edges::body_of;
+use super::edges::{both, move_region};
 use super::flatten_ifs::Guard;
-use super::speculate::{body_of, budget, has_hint, spend};
+use super::price::{budget, has_hint, spend};
 use super::walk::outside_in;
 
 /// The most that the code between the two ifs may cost.
@@ -68,24 +71,27 @@ fn join_arms(function: &mut Editor<'_>, first: Construct, second: Construct) -> 
     let hoisted: Short<Inst> = body_of(&view, between).filter(|&i| Some(i) != test).collect();
     let depends_on_arms = |&inst: &Inst| {
         let is_joined = |def: Inst| view.op(def) == Op::Phi && view.block_of(def) == between;
-        view.props(inst).contains(Props::READS)
+        !follows_from_operands(view, inst)
             || view.operands(inst).iter().filter_map(|value| value.as_inst()).any(is_joined)
     };
-    if hoisted.iter().any(depends_on_arms) || jumps_need_phis(view, second) {
+    if hoisted.iter().any(depends_on_arms)
+        || may_join(view, second).is_err()
+        || jumps_need_phis(view, second)
+    {
         return None;
     }
 
     let position = function.terminator(function.head(first));
-    hoisted.iter().rev().for_each(|&inst| function.move_before(inst, position));
+    hoisted.iter().rev().for_each(|&inst| function.speculate(inst, position));
     for (arm, sequel) in arms.into_iter().zip(sequels) {
-        resolve_phis(function, function.first_block(sequel), between);
+        function.resolve_phis(function.first_block(sequel), between);
         specialize(function, sequel, between, function.last_block(arm));
         move_region(function, sequel, function.terminator(function.last_block(arm)));
     }
     let [ends, tails] = [arms, sequels].map(|pair| pair.map(|arm| function.last_block(arm)));
     for (end, tail) in ends.into_iter().zip(tails) {
         if function.exit(tail) != Exit::End {
-            copy_exit(function, tail, end);
+            function.copy_exit(tail, end);
         }
     }
     for phi in function.phis(function.merge(second)).collect::<Short<Inst>>() {
@@ -94,7 +100,7 @@ fn join_arms(function: &mut Editor<'_>, first: Construct, second: Construct) -> 
         let operands: Short<Value> = preds.map(|tail| function.phi_operand(phi, tail)).collect();
         let (ty, mut operands) = (function.ty(phi), operands.into_iter());
         let joined = function.add_phi(between, ty, |_| operands.next().expect("one for each"));
-        function.copy_metadata(phi, joined);
+        function.inherit_metadata(phi, joined);
         function.replace(phi, joined.into());
     }
     let hints = [first, second].map(|construct| function.hints(construct)[0]);
@@ -126,7 +132,7 @@ fn jumps_need_phis(function: View<'_>, construct: Construct) -> bool {
 /// What `test` is after `construct`, if that follows from its condition having been `sense`.
 fn outcome(function: View<'_>, construct: Construct, sense: bool, test: Value) -> Option<bool> {
     let end = function.last_block(function.regions(construct)[usize::from(!sense)]);
-    let bits = |value: Value| match value_from(&function, value, function.merge(construct), end) {
+    let bits = |value: Value| match function.value_from(value, function.merge(construct), end) {
         value if value == function.condition(construct) => Some(sense.into()),
         value => function.globals().bits(value),
     };
@@ -153,7 +159,7 @@ fn specialize(function: &mut Editor<'_>, region: Region, join: Block, pred: Bloc
         }
     }
     for (user, index) in uses {
-        let value = value_from(function, function.operands(user)[index], join, pred);
+        let value = function.value_from(function.operands(user)[index], join, pred);
         function.set_operand(user, index, value);
     }
 }
@@ -168,7 +174,7 @@ fn join_exits(function: &mut Editor<'_>, first: Construct, second: Construct) ->
         let end = view.terminator(block);
         let leaves = matches!(view.exit(block), Exit::Return | Exit::Terminate)
             && view.is_empty(guard.arm)
-            && !view.props(end).contains(Props::CONVERGENT);
+            && !view.stated_props(end).contains(Props::CONVERGENT);
         leaves.then(|| (view.exit(block), view.def(end)))
     });
     if ours? != theirs? || has_hint(&view, second, SelectionControl::DontFlatten) {
@@ -177,9 +183,9 @@ fn join_exits(function: &mut Editor<'_>, first: Construct, second: Construct) ->
     spend(view, between, budget(&view, first, LIMIT)?)?;
 
     let position = function.terminator(function.head(first));
-    resolve_phis(function, between, guards[0].skip);
-    resolve_phis(function, function.merge(second), guards[1].skip);
-    function.move_range(function.start(between), function.terminator(between), position);
+    function.resolve_phis(between, guards[0].skip);
+    function.resolve_phis(function.merge(second), guards[1].skip);
+    function.speculate_rest(function.start(between), position);
     let mut b = function.before(position);
     let (condition, other) = (b.condition(first), guards[1].condition_as(&mut b, guards[0].sense));
     let op = if guards[0].sense { Op::LogicalOr } else { Op::LogicalAnd };

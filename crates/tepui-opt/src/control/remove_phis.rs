@@ -27,7 +27,7 @@ use tepui_lcssa::is_closing;
 use tepui_loops::{Forest, Nesting};
 use tepui_pass::{Context, FunctionPass};
 
-use super::edges::{is_loop_header, replace_phi};
+use super::edges::is_loop_header;
 use super::walk::Reach;
 
 /// Up to this many phis are compared or searched one by one, without a table.
@@ -89,7 +89,7 @@ impl Remover {
     /// Removes the phis that can be seen to be needless one at a time.
     fn remove_single(&mut self, function: &mut Editor<'_>, cx: &mut Context<'_>, joins: &[Block]) {
         let mut work: VecDeque<Inst> = joins.iter().flat_map(|&at| function.phis(at)).collect();
-        let mut is_done: Table<Inst, bool> = Table::with_len(function.inst_bound());
+        let mut is_done: Table<Inst, bool> = function.inst_table();
         let mut seen = FxHashMap::default();
         while let Some(phi) = work.pop_front() {
             let value = self.only_value(function, cx, phi);
@@ -99,7 +99,7 @@ impl Remover {
             };
             let users = function.uses(phi).map(|used| used.user);
             work.extend(users.filter(|&user| std::mem::take(&mut is_done[user])));
-            replace_phi(function, phi, value);
+            function.replace(phi, value);
         }
     }
 
@@ -118,13 +118,14 @@ impl Remover {
         context: &mut Context<'_>,
         phi: Inst,
     ) -> Option<Value> {
-        let (mut only, mut undef) = (None, None);
-        for value in self.inputs(function, phi).filter(|&value| value != phi.into()) {
-            if function.globals().is_undef(value) {
-                undef = Some(value);
-            } else if only.replace(value).is_some_and(|other| other != value) {
-                return None;
-            }
+        let is_undef = |value: &Value| function.globals().is_undef(*value);
+        let defined = || self.inputs(function, phi).filter(|value| !is_undef(value));
+        let (only, undef) = (
+            function.trivial_value_among(phi, defined()),
+            self.inputs(function, phi).find(is_undef),
+        );
+        if only.is_none() && defined().any(|value| value != phi.into()) {
+            return None;
         }
         let Some(inst) = only.and_then(Value::as_inst) else { return only.or(undef) };
         let (home, block) = (function.block_of(inst), function.block_of(phi));
@@ -176,7 +177,7 @@ impl Remover {
             let value = held[source.0];
             if !self.would_expose(function, phi, value) {
                 held[node.0] = value;
-                replace_phi(function, phi, value);
+                function.replace(phi, value);
             }
         }
     }
@@ -220,6 +221,10 @@ struct Flow {
 struct Node(usize);
 
 impl Handle for Node {
+    fn new(index: usize) -> Self {
+        Self(index)
+    }
+
     fn index(self) -> usize {
         self.0
     }

@@ -6,9 +6,9 @@
 //! ```
 
 use rustc_hash::FxHashMap;
-use tepui_ir::{Block, Construct, Editor, Exit, Labels, Region, Table, Value};
+use tepui_ir::{Block, Construct, Editor, Exit, Labels, Region, Short, Table, Value};
 
-use super::edges::{Short, explicit_exit, move_region, outgoing, resolve_phis};
+use super::edges::move_region;
 
 /// Leaves `switch` with one case, which does what happens when its selector has `bits`. With none,
 /// that is the default.
@@ -18,9 +18,9 @@ pub(super) fn choose_case(function: &mut Editor<'_>, switch: Construct, bits: Op
     let default = || cases.iter().position(|&case| function.labels(case).is_default);
     let mut at = cases.iter().position(lists).or_else(default).expect("a switch has a default");
     let first = at;
-    resolve_phis(function, function.first_block(cases[at]), function.head(switch));
+    function.resolve_phis(function.first_block(cases[at]), function.head(switch));
     while function.exit(function.last_block(cases[at])) == Exit::Fallthrough {
-        resolve_phis(function, function.first_block(cases[at + 1]), function.last_block(cases[at]));
+        function.resolve_phis(function.first_block(cases[at + 1]), function.last_block(cases[at]));
         at += 1;
     }
     let position = function.start(function.first_block(cases[at]));
@@ -41,11 +41,11 @@ pub(super) fn merge_cases(function: &mut Editor<'_>, switch: Construct) {
             continue;
         }
         let target = function.succs(block).next();
-        let heir = match explicit_exit(function, block) {
+        let heir = match function.explicit_exit(block) {
             Exit::Break(_) | Exit::Continue(_) => {
-                *outcomes.entry((target, outgoing(function, block))).or_insert(case)
+                *outcomes.entry((target, function.outgoing(block))).or_insert(case)
             }
-            Exit::Fallthrough if outgoing(function, block).is_empty() => cases[index + 1],
+            Exit::Fallthrough if function.outgoing(block).is_empty() => cases[index + 1],
             _ => case,
         };
         if heir != case {

@@ -14,12 +14,9 @@
 //! No code is copied, so a wrapper stays if two arms go on to the same code.
 
 use rustc_hash::FxHashSet;
-use tepui_ir::{Block, Construct, ConstructKind, Editor, Exit, Inst, Props, Region, View};
+use tepui_ir::{Block, Construct, ConstructKind, Editor, Exit, Inst, Props, Region, Short, View};
 
-use super::edges::{
-    Short, bypass, copy_exit, explicit_exit, gather, is_bare, jump_after, jump_with, move_region,
-    move_rest, only_feeds, resolve_phis,
-};
+use super::edges::{is_bare, jump_after, move_region, move_rest, only_feeds};
 
 /// Each time that code sinks, it nests one deeper and its results need more phis. Beyond this many
 /// times, the wrapper is the shorter code.
@@ -29,7 +26,7 @@ pub(super) const MAX_SINKS: usize = 3;
 /// stay becomes a switch if it can.
 pub(super) fn unwrap(function: &mut Editor<'_>, wrapper: Construct, max_sinks: usize) {
     let (body, jump) = (function.regions(wrapper)[0], Exit::Break(wrapper));
-    resolve_phis(function, function.first_block(body), function.head(wrapper));
+    function.resolve_phis(function.first_block(body), function.head(wrapper));
     let breakers = breakers(function.view(), wrapper);
     let Some(plan) = plan(function.view(), wrapper, &breakers, max_sinks) else {
         let is_if = |&construct: &Construct| function.kind(construct) == ConstructKind::If;
@@ -40,15 +37,15 @@ pub(super) fn unwrap(function: &mut Editor<'_>, wrapper: Construct, max_sinks: u
     };
     let last = function.last_block(body);
     if function.exit(last) == Exit::End {
-        jump_with(function, last, jump, &[]);
+        function.jump_with(last, jump, &[]);
     }
     for &construct in &plan {
         let merge = function.merge(construct);
         if let [pred] = *function.preds(merge) {
-            resolve_phis(function, merge, pred);
+            function.resolve_phis(merge, pred);
             move_rest(function, merge, function.terminator(pred));
         }
-        bypass(function, function.merge(construct));
+        function.bypass(function.merge(construct));
     }
     plan.iter().rev().for_each(|&construct| jump_after(function, construct, jump));
     function.inline_region(body);
@@ -81,7 +78,7 @@ fn plan(
     regions.push((function.regions(wrapper)[0], true));
     while let Some((region, ends_wrapper)) = regions.pop().filter(|_| !breakers.is_empty()) {
         let last = function.last_block(region);
-        let exit = explicit_exit(&function, last);
+        let exit = function.explicit_exit(last);
         let falls_off = function.owner(region) != Some(wrapper)
             && function.succs(last).eq(function.owner(region).map(|owner| function.merge(owner)));
         let breaks = exit == jump || falls_off && ends_wrapper;
@@ -123,7 +120,7 @@ fn is_rest_convergent(function: View<'_>, block: Block) -> bool {
     let next = |&block: &Block| if block == last { None } else { function.next_block(block) };
     let rest = std::iter::successors(Some(block), next);
     let mut insts = rest.flat_map(|block| function.insts(block));
-    insts.any(|inst| function.props(inst).contains(Props::CONVERGENT))
+    insts.any(|inst| function.stated_props(inst).contains(Props::CONVERGENT))
 }
 
 fn loop_to_switch(function: &mut Editor<'_>, wrapper: Construct) {
@@ -131,12 +128,12 @@ fn loop_to_switch(function: &mut Editor<'_>, wrapper: Construct) {
     let switch = function.insert_switch(function.terminator(function.head(wrapper)), selector);
     let case = function.regions(switch)[0];
     move_region(function, body, function.terminator(function.first_block(case)));
-    copy_exit(function, function.first_block(body), function.last_block(case));
-    jump_with(function, function.first_block(body), Exit::Unreachable, &[]);
+    function.copy_exit(function.first_block(body), function.last_block(case));
+    function.jump_with(function.first_block(body), Exit::Unreachable, &[]);
 
     let merge = function.merge(wrapper);
     let breaks = Short::from_slice(function.preds(merge));
-    let values = gather(function, &breaks, Exit::Break(switch), function.merge(switch));
+    let values = function.gather(&breaks, Exit::Break(switch));
     for (phi, value) in function.phis(merge).collect::<Short<Inst>>().into_iter().zip(values) {
         function.replace(phi, value);
     }

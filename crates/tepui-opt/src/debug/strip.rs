@@ -22,7 +22,7 @@ const REFLECTION_EXTENSIONS: [&str; 3] =
     ["SPV_GOOGLE_hlsl_functionality1", "SPV_GOOGLE_user_type", "SPV_GOOGLE_decorate_string"];
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Strip {
+pub(crate) enum Strip {
     Debug,
     NonSemantic,
 }
@@ -37,7 +37,7 @@ impl Pass for Strip {
 
     fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
         let globals = module.globals_mut();
-        let mut is_doomed: Table<Global, bool> = Table::with_len(globals.bound());
+        let mut is_doomed: Table<Global, bool> = globals.table();
         for global in globals.definition_order() {
             let def = globals.def(global);
             is_doomed[global] = self.takes(globals, def, |value| is_marked(&is_doomed, value));
@@ -99,7 +99,7 @@ impl Strip {
     fn strip_function(self, function: &mut Editor<'_>, is_doomed: &Table<Global, bool>) {
         let code = function.blocks().flat_map(|block| function.insts_with_debug(block));
         let insts: Vec<Inst> = function.params().iter().copied().chain(code).collect();
-        let mut goes: Table<Inst, bool> = Table::with_len(function.inst_bound());
+        let mut goes: Table<Inst, bool> = function.inst_table();
         for &inst in &insts {
             let def = function.def(inst);
             goes[inst] = self.takes(function.globals(), def, |value| {

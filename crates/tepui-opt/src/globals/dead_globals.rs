@@ -19,10 +19,10 @@ use tepui_ir::{
 use tepui_pass::{Context, Pass};
 
 use super::interfaces;
-use super::roots::{Roots, Scope, is_spec_constant, is_variable};
+use super::roots::{Roots, Scope};
 use crate::GlobalOptions;
 
-pub(crate) struct DeadGlobals(pub(super) Scope, pub(super) GlobalOptions);
+pub(crate) struct DeadGlobals(pub(crate) Scope, pub(crate) GlobalOptions);
 
 impl Pass for DeadGlobals {
     fn name(&self) -> &str {
@@ -131,7 +131,7 @@ impl<'a> Marks<'a> {
         let bound = module.globals().bound();
         Self {
             module,
-            needed: Table::with_len(bound),
+            needed: Table::with_capacity(bound),
             open: Vec::with_capacity(bound),
             records: Vec::new(),
             debug_insts: Vec::new(),
@@ -198,13 +198,13 @@ impl<'a> Marks<'a> {
     /// Follows an operand of an `op` within `owner`, unless it is weak. Says whether it is.
     fn refer(&mut self, owner: Global, op: Op, global: Global) -> bool {
         let globals = self.module.globals();
-        if globals.op(global) == Op::Function || is_variable(globals, global) {
+        if globals.op(global) == Op::Function || globals.op(global).is_variable() {
             if globals.info(op).props().contains(Props::DEBUG) {
                 return true;
             }
             self.references.iter_mut().for_each(|list| list.push((owner, global)));
         } else if matches!(op, Op::DebugGlobalVariable | Op::DebugValue)
-            && is_spec_constant(globals, global)
+            && globals.op(global).is_spec_constant()
         {
             return true;
         }

@@ -11,10 +11,11 @@
 
 use tepui_ir::spv::{Decoration, StorageClass};
 use tepui_ir::{
-    Annotation, AnnotationKind, Annotations, Def, Editor, Error, Globals, Inst, Module, Op, Props,
-    Table, Type, TypeKind, Value, View,
+    Annotation, AnnotationKind, Annotations, Def, Editor, Error, Globals, Inst, Module, Op, Table,
+    Type, TypeKind, Value, View,
 };
 use tepui_pass::{Context, Pass};
+use tepui_semantics::is_plain;
 
 use super::roots::is_unlinked;
 use crate::GlobalOptions;
@@ -108,7 +109,7 @@ struct Members {
 impl Members {
     fn of(module: &Module) -> Self {
         let globals = module.globals();
-        let mut members = Self { is_pinned: Table::with_len(globals.bound()), picked: Vec::new() };
+        let mut members = Self { is_pinned: globals.table(), picked: Vec::new() };
         for global in globals.iter() {
             let def = globals.def(global);
             match globals.as_type(global.into()) {
@@ -133,7 +134,7 @@ impl Members {
         let globals = function.globals();
         if let Some(picks) = picks(function, inst) {
             self.picked.extend(picks.iter().map(|pick| (pick.ty, pick.member)));
-        } else if function.op(inst) != Op::Load || function.props(inst).contains(Props::EFFECT) {
+        } else if function.op(inst) != Op::Load || !is_plain(function, inst) {
             let ty = |&value: &Value| globals.as_type(value).unwrap_or_else(|| function.ty(value));
             let types = function.operands(inst).iter().map(ty).chain([function.ty(inst)]);
             types.for_each(|ty| self.pin(globals, ty));

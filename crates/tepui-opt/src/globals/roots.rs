@@ -1,42 +1,19 @@
 //! The rules for which globals stay although no code uses them.
 
-use tepui_ir::spv::{self, BuiltIn, Capability, Decoration, LinkageType, StorageClass};
-use tepui_ir::{AnnotationKind, Global, Globals, Module, Op, Props, ResultKind, Type};
+use tepui_ir::spv::{self, Decoration, StorageClass};
+use tepui_ir::{Global, Module, Op, Props, ResultKind, Type};
+use tepui_semantics::interface;
 
 use crate::GlobalOptions;
 
-pub(super) fn is_variable(globals: &Globals, global: Global) -> bool {
-    matches!(globals.op(global), Op::Variable | Op::UntypedVariableKHR)
-}
-
 /// Whether another module may use the functions and variables of `module`.
 pub(crate) fn is_unlinked(module: &Module, options: &GlobalOptions) -> bool {
-    let globals = module.globals();
-    let is_exported = |global: Global| {
-        let linkage = globals.decoration(global, Decoration::LinkageAttributes);
-        linkage.is_some_and(|words| words.last() != Some(&LinkageType::Import.0))
-    };
-    let can_be_linked = |&g: &Global| globals.op(g) == Op::Function || is_variable(globals, g);
-    options.unlinked
-        || module.entry_points().is_empty()
-        || globals.iter().filter(can_be_linked).any(is_exported)
-}
-
-pub(super) fn is_spec_constant(globals: &Globals, global: Global) -> bool {
-    matches!(
-        globals.op(global),
-        Op::SpecConstantTrue
-            | Op::SpecConstantFalse
-            | Op::SpecConstant
-            | Op::SpecConstantComposite
-            | Op::SpecConstantCompositeReplicateEXT
-            | Op::SpecConstantOp
-    )
+    options.unlinked || interface::is_library(module)
 }
 
 /// What may go at all.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Scope {
+pub(crate) enum Scope {
     All,
     Constants,
     Functions,
@@ -66,10 +43,10 @@ impl<'a> Roots<'a> {
             Scope::All => true,
             Scope::Constants => {
                 globals.info(globals.op(global)).props().contains(Props::CONSTANT)
-                    || is_spec_constant(globals, global)
+                    || globals.op(global).is_spec_constant()
             }
             Scope::Functions => globals.op(global) == Op::Function,
-            Scope::Variables => is_variable(globals, global),
+            Scope::Variables => globals.op(global).is_variable(),
             Scope::Interfaces => false,
         };
         if !is_in_scope || globals.is_interned(global) {
@@ -78,7 +55,7 @@ impl<'a> Roots<'a> {
         let has = |decoration| globals.decoration(global, decoration).is_some();
         match (globals.op(global), globals.info(globals.op(global)).result()) {
             (Op::Function, _) => self.is_unlinked,
-            _ if is_variable(globals, global) => self.is_unlinked || self.is_queried(global),
+            _ if globals.op(global).is_variable() => self.is_unlinked || self.is_queried(global),
             (Op::DebugInlinedAt, _) => false,
             (Op::String, _) | (_, ResultKind::None) => true,
             (Op::ExtInstImport, _) => self.names_debug_revision(global),
@@ -100,16 +77,9 @@ impl<'a> Roots<'a> {
             || self.options.preserve_interface
             || !matches!(self.scope, Scope::All | Scope::Interfaces)
             || self.is_queried(variable)
-            || match globals.storage_class(globals.ty(variable)) {
-                // The next stage may declare it as an input.
-                Some(StorageClass::Output) => self.scope == Scope::All,
-                Some(StorageClass::Input) => self.asks_for_sample_shading(variable),
-                // The NV instructions name these by their location.
-                Some(StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR) => {
-                    self.module.header().capabilities.contains(&Capability::RayTracingNV)
-                }
-                _ => false,
-            }
+            // The next stage may declare an output as its input.
+            || self.scope == Scope::All && globals.storage_class(globals.ty(variable)) == Some(StorageClass::Output)
+            || interface::acts_by_being_listed(self.module, variable)
     }
 
     /// Whether `variable` is a uniform or a resource that the application or another stage may
@@ -119,14 +89,9 @@ impl<'a> Roots<'a> {
         let def = globals.def(variable);
         let has_initializer = def.operands.len() > usize::from(def.op == Op::UntypedVariableKHR);
         match globals.storage_class(def.ty) {
-            Some(
-                StorageClass::Uniform
-                | StorageClass::UniformConstant
-                | StorageClass::StorageBuffer
-                | StorageClass::PushConstant
-                | StorageClass::AtomicCounter
-                | StorageClass::ShaderRecordBufferKHR,
-            ) => self.options.preserve_bindings || has_initializer,
+            Some(class) if interface::is_supplied(class) => {
+                self.options.preserve_bindings || has_initializer
+            }
             _ => {
                 self.options.preserve_bindings
                     && globals.decoration(variable, Decoration::Binding).is_some()
@@ -144,19 +109,5 @@ impl<'a> Roots<'a> {
             && globals.iter().any(|global| {
                 matches!(globals.op(global), Op::DebugCompilationUnit | Op::DebugSource)
             })
-    }
-
-    /// Whether `input` makes a fragment shader run once for each sample.
-    fn asks_for_sample_shading(&self, input: Global) -> bool {
-        let globals = self.module.globals();
-        globals.entries(globals.annotations(input)).any(|entry| match entry.kind {
-            AnnotationKind::Decoration(Decoration::Sample) => true,
-            AnnotationKind::Decoration(Decoration::BuiltIn) => {
-                [[BuiltIn::SampleId.0], [BuiltIn::SamplePosition.0]]
-                    .iter()
-                    .any(|id| entry.literals == id)
-            }
-            _ => false,
-        })
     }
 }

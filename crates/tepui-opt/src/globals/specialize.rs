@@ -19,6 +19,7 @@ use tepui_ir::{
     Type, TypeKind, Value,
 };
 use tepui_pass::{Context, Pass};
+use tepui_semantics::{FloatEnvironment, Floats, may_fold};
 
 use crate::GlobalOptions;
 
@@ -35,6 +36,7 @@ impl Pass for Specialize {
     fn run(&self, module: &mut Module, context: &mut Context<'_>) -> Result<(), Error> {
         let options = &self.0;
         let mut renames = Renames::default();
+        let floats = FloatEnvironment::of_constants(module);
         let globals = module.globals_mut();
         for Setting { constant, bits, is_fixed } in settings(globals, options, context)? {
             let value = globals.constant(globals.ty(constant), bits);
@@ -46,6 +48,11 @@ impl Pass for Specialize {
         }
         for global in globals.definition_order() {
             renames.update_global(globals, global)?;
+            if !globals.is_interned(global)
+                && let Some(value) = fold(globals, global, &floats)
+            {
+                renames.fix(globals, global, value);
+            }
         }
         let is_replaced = |&old: &Global| globals.is_interned(old) && renames.new[old].is_some();
         let replaced: Vec<Global> = globals.iter().filter(is_replaced).collect();
@@ -204,11 +211,7 @@ impl Renames {
                 globals.define(global, def.borrow());
             }
         }
-        if !globals.is_interned(global)
-            && let Some(value) = fold(globals, global)
-        {
-            self.fix(globals, global, value);
-        }
+
         Ok(())
     }
 
@@ -247,8 +250,12 @@ fn array_length(globals: &mut Globals, old: Value, new: Value) -> Result<Value, 
 }
 
 /// The value of `global`, if it is derived from other constants that are all known by now. An op
-/// whose result is undefined stays as it is.
-fn fold(globals: &mut Globals, global: Global) -> Option<Value> {
+/// whose result is undefined, or is the device's to round, stays as it is.
+fn fold(
+    globals: &mut Globals,
+    global: Global,
+    floats: impl Fn(&Globals, &[Type]) -> Floats,
+) -> Option<Value> {
     let def = globals.def(global);
     let op = match def.op {
         Op::SpecConstantComposite => Op::ConstantComposite,
@@ -274,5 +281,8 @@ fn fold(globals: &mut Globals, global: Global) -> Option<Value> {
     let operands = def.operands.iter().map(|&value| Datum::from_constant(globals, value));
     let operands: Vec<Datum> = operands.collect::<Option<_>>()?;
     let result = evaluate(globals, def.borrow(), &operands).ok().filter(Datum::is_defined)?;
-    result.to_constant(globals, def.ty)
+    let operand =
+        def.operands.first().and_then(|it| it.as_global()).map_or(def.ty, |it| globals.ty(it));
+    may_fold(floats(globals, &[def.ty, operand]), op, &operands, &result)
+        .then(|| result.to_constant(globals, def.ty))?
 }

@@ -2,9 +2,9 @@
 
 use tepui_ir::spv::{Capability, StorageClass};
 use tepui_ir::{Error, Global, Inst, Module, Op, Table, Type, View};
+use tepui_semantics::can_merge;
 
 use super::interpolation::is_untraced;
-use crate::calls::can_merge;
 
 /// Remembers which types are, or hold, something that no variable may: an image, a sampler, an
 /// acceleration structure or a pointer that is not variable.

@@ -73,9 +73,7 @@ fn nest(globals: &Globals, global: Global) -> Option<(StorageClass, Type, Vec<Op
 fn join_indices(function: &mut Editor<'_>, chain: Inst, lengths: &[u32]) -> Result<(), Error> {
     let (op, ty, mut operands) =
         (function.op(chain), function.ty(chain), function.operands(chain).to_vec());
-    if !matches!(op, Op::AccessChain | Op::InBoundsAccessChain)
-        || operands.len() < lengths.len() + 2
-    {
+    if !op.is_chain() || operands.len() < lengths.len() + 2 {
         let cause = "cannot legalize: it takes a whole row of an array of arrays of resources";
         return Err(function.view().error(chain, cause));
     }

@@ -41,7 +41,7 @@ pub(super) fn load_copies(function: &mut Editor<'_>) {
     }
 }
 
-pub(super) struct TraceInputs;
+pub(crate) struct TraceInputs;
 
 impl FunctionPass for TraceInputs {
     fn name(&self) -> &str {

@@ -15,55 +15,21 @@ mod interlocks;
 mod interpolation;
 mod one_origin;
 mod results;
+mod unroll_faults;
 
-use tepui_ir::spv::LoopControl;
-use tepui_ir::{Construct, ConstructKind, Editor, Error, Inst, Module};
-use tepui_loops::LoopAnalysis;
-use tepui_pass::{Context, FunctionPass, Pass, Pipeline};
+pub(crate) use interpolation::TraceInputs;
+pub(crate) use one_origin::OneOrigin;
+pub(crate) use unroll_faults::UnrollFaults;
 
-use crate::pipelines::{LeaveForm, cleanup, sequence};
-use crate::{InlineMode, Level, Options, PassInfo};
-use faults::Handles;
+use tepui_ir::{Error, Module};
+use tepui_pass::{Context, Pass};
 
-pub(crate) const PASSES: &[PassInfo] = &[PassInfo {
-    name: "legalize",
-    summary: "Traces the handles that HLSL keeps in variables and parameters to their globals",
-    build: |options| Pipeline::new().pass(Legalize::new(options)),
-}];
+/// The first step: puts into local variables what the other passes could not follow.
+pub(crate) struct ExposeHandles;
 
-struct Legalize {
-    /// With the user's choice of calls to inline, and with all.
-    attempts: [Pipeline; 2],
-    sweep: Pipeline,
-}
-
-impl Legalize {
-    fn new(options: &Options) -> Self {
-        let mut insistent = options.clone();
-        insistent.level = Level::Speed;
-        insistent.inline.mode = InlineMode::All;
-        insistent.unroll.max_iterations = 0;
-        insistent.unroll.partial_factor = 1;
-        insistent.unroll.hints_are_orders = true;
-        let resolve = cleanup(options)
-            .then(&sequence("copy-aggregates", options))
-            .each_function(one_origin::OneOrigin)
-            .each_function(interpolation::TraceInputs);
-        let unroll = Pipeline::new().each_function(UnrollFaults(sequence("unroll", &insistent)));
-        let attempt = |options| {
-            Pipeline::new()
-                .each_function(LeaveForm)
-                .then(&sequence("inline private-to-local", options))
-                .repeat(&Pipeline::new().repeat(&resolve).then(&unroll))
-        };
-        let attempts = [attempt(options), attempt(&insistent)];
-        Self { attempts, sweep: sequence("simplify dead-globals", options) }
-    }
-}
-
-impl Pass for Legalize {
+impl Pass for ExposeHandles {
     fn name(&self) -> &str {
-        "legalize"
+        "expose-handles"
     }
 
     fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
@@ -71,69 +37,28 @@ impl Pass for Legalize {
         module.edit_each(|function| {
             interpolation::load_copies(function);
             Ok(())
-        })?;
-        let [usual, insistent] = &self.attempts;
-        usual.run(module)?;
-        if faults::check(module).is_err() || interlocks::are_in_callees(module) {
-            insistent.run(module)?;
-            faults::check(module)?;
-        }
+        })
+    }
+}
+
+/// Whether something is left that only inlining every call may mend.
+pub(crate) fn needs_all_inlined(module: &Module) -> bool {
+    faults::check(module).is_err() || interlocks::are_in_callees(module)
+}
+
+/// The last step: refuses the faults that are left, and mends what needs all else to be resolved.
+pub(crate) struct Legalize;
+
+impl Pass for Legalize {
+    fn name(&self) -> &str {
+        "legalize"
+    }
+
+    fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
+        faults::check(module)?;
         interlocks::join_sections(module);
         flatten_arrays::flatten(module)?;
         faults::unlist_private_handles(module);
-        self.sweep.run(module).map(drop)
-    }
-}
-
-/// Unrolls the nearest loop with a count around each fault or, if that cannot be done, any.
-struct UnrollFaults(Pipeline);
-
-impl FunctionPass for UnrollFaults {
-    fn name(&self) -> &str {
-        "unroll-faults"
-    }
-
-    fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
-        let faults: Vec<Inst> = Handles::default().faults(function.view());
-        if faults.is_empty() {
-            return Ok(());
-        }
-        let loops = context.get(LoopAnalysis, function.view());
-        let is_counted = |&at: &Construct| loops.get(at).is_some_and(|l| l.count().is_ok());
-        let nearest = |from: Option<Construct>| {
-            std::iter::successors(from, |&inner| loops.forest().parent(inner)).find(is_counted)
-        };
-        let homes = faults.iter().map(|&fault| loops.forest().loop_of(function.block_of(fault)));
-        let mut chosen: Vec<Construct> = homes.filter_map(nearest).collect();
-        while !chosen.is_empty() {
-            chosen.sort_unstable();
-            chosen.dedup();
-            if self.unroll(function, &chosen, context)? {
-                break;
-            }
-            chosen = chosen.iter().filter_map(|&at| nearest(loops.forest().parent(at))).collect();
-        }
         Ok(())
-    }
-}
-
-impl UnrollFaults {
-    /// Says whether that changed any control flow.
-    fn unroll(
-        &self,
-        function: &mut Editor<'_>,
-        chosen: &[Construct],
-        context: &mut Context<'_>,
-    ) -> Result<bool, Error> {
-        let hints: Vec<Vec<u32>> = chosen.iter().map(|&at| function.hints(at).to_vec()).collect();
-        chosen.iter().for_each(|&at| function.set_hints(at, &[LoopControl::Unroll.0]));
-        let before = function.control_revision();
-        context.run(&self.0, function)?;
-        for (&at, hints) in chosen.iter().zip(&hints) {
-            if function.contains_construct(at) && function.kind(at) == ConstructKind::Loop {
-                function.set_hints(at, hints);
-            }
-        }
-        Ok(function.control_revision() != before)
     }
 }

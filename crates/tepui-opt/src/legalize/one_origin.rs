@@ -15,7 +15,7 @@ use tepui_pass::{Context, FunctionPass};
 
 use super::faults::Handles;
 
-pub(super) struct OneOrigin;
+pub(crate) struct OneOrigin;
 
 impl FunctionPass for OneOrigin {
     fn name(&self) -> &str {
@@ -82,7 +82,7 @@ fn resolve(function: &mut Editor<'_>, variable: Inst) -> Option<()> {
     let carried = carried_indices(view, &stores)?;
 
     let is_non_uniform = stores.iter().any(|(_, origin)| origin.is_non_uniform);
-    let flags = if is_non_uniform { Flags::NON_UNIFORM } else { Flags::NONE };
+    let flags = if is_non_uniform { Flags::NON_UNIFORM } else { Flags::empty() };
     let mut cells: Vec<(usize, Value)> = Vec::new();
     for (at, ty) in carried {
         let cell = function.before(variable).variable(ty);

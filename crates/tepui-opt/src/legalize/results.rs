@@ -7,8 +7,7 @@
 
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Block, Def, Editor, Exit, Flags, Func, Inst, Module, Op, Table, Type};
-
-use crate::calls::cannot_inline;
+use tepui_semantics::cannot_inline;
 
 pub(super) fn return_through_locals(module: &mut Module) {
     let funcs: Vec<Func> = module.funcs().collect();

@@ -12,9 +12,8 @@
 //! Invocations that continued meet the others after the switch, as they did in the continuing
 //! region. A continue in a switch of the loop's own first leaves that switch, with a flag.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use tepui_ir::{Block, Construct, ConstructKind, Def, Editor, Exit, Function, Inst, Scalar};
-use tepui_ir::{Type, Value};
+use rustc_hash::FxHashMap;
+use tepui_ir::{Block, Construct, ConstructKind, Editor, Exit, Function, Inst, Value};
 
 /// The first block of the continuing region of the loop `construct`.
 fn continue_target(function: &Function, construct: Construct) -> Block {
@@ -50,15 +49,7 @@ pub(super) fn lift_continues(function: &mut Editor<'_>, construct: Construct) ->
     for switch in inner.into_iter().rev() {
         let Some(jumps) = waiting.remove(&switch) else { continue };
         let jumps: Vec<Block> = jumps.into_iter().map(|jump| function.block_of(jump)).collect();
-        let mut values = break_instead(function, construct, &jumps, switch).into_iter();
-
-        let (merge, jumps) = (function.merge(switch), FxHashSet::from_iter(jumps));
-        let bool = function.globals_mut().scalar_type(Scalar::Bool);
-        let flags = [false, true].map(|flag| function.globals_mut().bool(flag));
-        let flag = function.add_phi(merge, bool, |pred| flags[usize::from(jumps.contains(&pred))]);
-        let branch = function.insert_if(function.start(merge), flag.into());
-        let jump = function.first_block(function.regions(branch)[0]);
-        function.set_exit(jump, Exit::Continue(construct), None, |_| values.next());
+        let jump = function.relay(&jumps, switch);
         enlist(&mut waiting, function, jump);
     }
     true
@@ -76,8 +67,12 @@ pub(super) fn straighten(
     let (target, end) =
         (function.first_block(continuing), function.terminator(function.last_block(body)));
     let values = match has_continues(function, construct) {
-        true => wrap(function, construct, from, end),
-        false => handed_to(function, function.block_of(end), target),
+        true => {
+            let switch = function.wrap(from, ConstructKind::Switch);
+            let jumps = function.preds(target).to_vec();
+            function.gather(&jumps, Exit::Break(switch))
+        }
+        false => function.outgoing(function.block_of(end)),
     };
     for (phi, value) in function.phis(target).collect::<Vec<Inst>>().into_iter().zip(values) {
         function.replace(phi, value);
@@ -93,57 +88,6 @@ pub(super) fn straighten(
     function.set_exit(leaving, Exit::Break(construct), None, |_| values.next());
     function.set_exit(target, Exit::End, None, |_| None);
     Some(function.terminator(function.head(branch)))
-}
-
-/// Puts the body from `from` to its `end` into a switch that continues break from. Gives what the
-/// phis of the continuing region are after it.
-fn wrap(function: &mut Editor<'_>, construct: Construct, from: Inst, end: Inst) -> Vec<Value> {
-    let zero = function.globals_mut().u32(0);
-    let switch = function.insert_switch(from, zero);
-    let case = function.regions(switch)[0];
-    function.move_range(from, end, function.terminator(function.first_block(case)));
-
-    let (inside, after) = (function.last_block(case), function.merge(switch));
-    let (op, operands) = (function.op(end), function.operands(end).to_vec());
-    let exit = match function.exit(after) {
-        Exit::End => Exit::Continue(construct),
-        exit => exit,
-    };
-    let values = function.succs(after).flat_map(|succ| handed_to(function, after, succ));
-    let mut values = values.collect::<Vec<Value>>().into_iter();
-    function.set_exit(inside, exit, None, |_| values.next());
-    let moved_end = function.terminator(inside);
-    function.rewrite(moved_end, Def::new(op, Type::VOID, &operands));
-    function.set_location(moved_end, function.location(end));
-    function.set_exit(after, Exit::Unreachable, None, |_| None);
-
-    let jumps = function.preds(continue_target(function, construct)).to_vec();
-    break_instead(function, construct, &jumps, switch)
-}
-
-/// Makes `jumps`, which continue the loop `construct`, break from `switch`. Gives new phis after
-/// that with what the jumps had for the phis of the continuing region.
-fn break_instead(
-    function: &mut Editor<'_>,
-    construct: Construct,
-    jumps: &[Block],
-    switch: Construct,
-) -> Vec<Value> {
-    let (target, merge) = (continue_target(function, construct), function.merge(switch));
-    let originals: Vec<Inst> = function.phis(target).collect();
-    let mut handed: FxHashMap<Block, Vec<Value>> = FxHashMap::default();
-    for &jump in jumps {
-        handed.insert(jump, handed_to(function, jump, target));
-        function.set_exit(jump, Exit::Break(switch), None, |_| None);
-    }
-    let gather = |(at, original): (usize, Inst)| {
-        let ty = function.ty(original);
-        let undef = function.globals_mut().undef(ty);
-        let phi = function.add_phi(merge, ty, |pred| handed.get(&pred).map_or(undef, |v| v[at]));
-        function.copy_metadata(original, phi);
-        Value::from(phi)
-    };
-    originals.into_iter().enumerate().map(gather).collect()
 }
 
 /// What the phis of `to` get on the edge from `from`.

@@ -14,8 +14,9 @@ use tepui_ir::{
 };
 use tepui_loops::{Forest, Nesting};
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::{communicates, may_remove};
 
-use super::{has_loops, is_watchful};
+use super::presence::has_loops;
 
 pub(crate) struct DeadLoops;
 
@@ -32,9 +33,7 @@ impl FunctionPass for DeadLoops {
         for construct in dead_loops(function.view(), &forest) {
             if function.contains_construct(construct) {
                 let merge = function.merge(construct);
-                for phi in function.phis(merge).collect::<Vec<Inst>>() {
-                    function.replace(phi, function.operands(phi)[0]);
-                }
+                function.resolve_phis(merge, function.preds(merge)[0]);
                 function.remove_construct(construct);
             }
         }
@@ -46,7 +45,7 @@ impl FunctionPass for DeadLoops {
 fn dead_loops(function: View<'_>, forest: &Forest) -> Vec<Construct> {
     // For each loop, the position of the last block that can tell whether it ran.
     let mut felt_until: Table<Construct, u32> = Table::new();
-    let mut positions: Table<Block, u32> = Table::with_len(function.block_bound());
+    let mut positions: Table<Block, u32> = function.block_table();
     for (position, block) in (0..).zip(function.blocks()) {
         positions[block] = position;
         let mut home = forest.loop_of(block).filter(|&home| felt_until[home] != u32::MAX);
@@ -71,14 +70,14 @@ fn dead_loops(function: View<'_>, forest: &Forest) -> Vec<Construct> {
             let blocks = [function.block_of(used.user), function.use_block(used)];
             until = until.max(positions[blocks[0]]).max(positions[blocks[1]]);
         }
-        let waits = |inst: Inst| function.op(inst) == Op::Load && is_watchful(function, inst);
+        let waits = |inst: Inst| communicates(function, inst);
         if until < enough && own().any(waits) {
             until = u32::MAX;
         }
         if let Some(outer) = outer {
             felt_until[outer] = felt_until[outer].max(until);
         }
-        let is_choice = |phi: Inst| function.operands(phi).windows(2).any(|two| two[0] != two[1]);
+        let is_choice = |phi: Inst| function.trivial_value(phi).is_none();
         if until < positions[merge] && !function.phis(merge).any(is_choice) {
             dead.push(construct);
         }
@@ -104,6 +103,6 @@ fn own_insts<'a>(
 }
 
 fn has_effect(function: View<'_>, block: Block) -> bool {
-    let acts = |inst: Inst| function.op(inst) != Op::Exit && !function.props(inst).is_removable();
+    let acts = |inst: Inst| function.op(inst) != Op::Exit && may_remove(function, inst).is_err();
     function.exit(block) == Exit::Return || function.insts(block).any(acts)
 }

@@ -1,13 +1,18 @@
 //! `lcssa` and `lcssa-variants`: put a function into loop-closed form, as [`tepui_lcssa`] shows.
+//! `leave-form` lets the phis go that only keep it so.
 
 use tepui_ir::{Editor, Error, Form};
 use tepui_pass::{Context, FunctionPass};
 
-pub(crate) struct Lcssa(pub(super) Form);
+pub(crate) struct SetForm(pub(crate) Form);
 
-impl FunctionPass for Lcssa {
+impl FunctionPass for SetForm {
     fn name(&self) -> &str {
-        if self.0 == Form::LoopClosed { "lcssa" } else { "lcssa-variants" }
+        match self.0 {
+            Form::LoopClosed => "lcssa",
+            Form::LoopClosedVariants => "lcssa-variants",
+            _ => "leave-form",
+        }
     }
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {

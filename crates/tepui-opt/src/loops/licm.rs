@@ -15,20 +15,16 @@
 
 use std::cell::OnceCell;
 
-use tepui_dataflow::Address;
 use tepui_ir::eval::evaluate_scalar;
-use tepui_ir::spv::StorageClass;
 use tepui_ir::{
-    Block, Construct, ConstructKind, Editor, Error, Exit, Inst, Op, Props, Scalar, Table, Value,
-    View,
+    Block, Construct, ConstructKind, Editor, Error, Exit, Inst, Op, Props, Scalar, Table, Type,
+    Value, View,
 };
 use tepui_loops::{Forest, Nesting};
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::{Address, Refusal, Timeline, may_anticipate, may_speculate};
 
-use super::{has_loops, is_watchful};
-
-/// How many writes on each side of a load are looked at. The next is taken to alias.
-const MAX_WRITES: usize = 64;
+use super::presence::has_loops;
 
 pub(crate) struct Licm;
 
@@ -40,8 +36,8 @@ impl FunctionPass for Licm {
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
         if has_loops(function) {
             let forest = context.get(Nesting, function.view());
-            for (inst, out_of) in Sweep::new(function.view(), &forest).moves() {
-                function.move_before(inst, function.terminator(function.head(out_of)));
+            for (inst, out_of) in Hoisting::new(function.view(), &forest).moves(context) {
+                function.speculate(inst, function.terminator(function.head(out_of)));
             }
         }
         Ok(())
@@ -52,45 +48,28 @@ impl FunctionPass for Licm {
     }
 }
 
-struct Sweep<'a> {
+struct Hoisting<'a> {
     function: View<'a>,
     forest: &'a Forest,
     /// The loops around the block in hand, from the outside in.
     around: Vec<Construct>,
     /// The innermost loop that each instruction is in once it has moved.
     homes: Table<Inst, Option<Construct>>,
-    writes: OnceCell<Writes>,
+    timeline: OnceCell<Timeline>,
     /// For a block whose start is sure to be reached once some loops are entered: the depth just
     /// outside those loops.
     sure_at_start: Table<Block, Option<usize>>,
 }
 
-/// The instructions in loops that write, in order, and how many of them come before each load.
-struct Writes(Vec<Inst>, Table<Inst, u32>);
-
-impl Writes {
-    fn new(function: View<'_>, forest: &Forest) -> Self {
-        let (mut writes, mut before) = (Vec::new(), Table::with_len(function.inst_bound()));
-        for inst in looped_blocks(function, forest).flat_map(|b| function.function().insts(b)) {
-            if function.op(inst) == Op::Load {
-                before[inst] = writes.len() as u32;
-            } else if function.props(inst).contains(Props::WRITES) {
-                writes.push(inst);
-            }
-        }
-        Self(writes, before)
-    }
-}
-
-impl<'a> Sweep<'a> {
+impl<'a> Hoisting<'a> {
     fn new(function: View<'a>, forest: &'a Forest) -> Self {
-        let (around, writes, sure_at_start) = Default::default();
-        let homes = Table::with_len(function.inst_bound());
-        Self { function, forest, around, homes, writes, sure_at_start }
+        let (around, timeline, sure_at_start) = Default::default();
+        let homes = function.inst_table();
+        Self { function, forest, around, homes, timeline, sure_at_start }
     }
 
     /// What can move, in order, each with the outermost loop that it leaves.
-    fn moves(mut self) -> Vec<(Inst, Construct)> {
+    fn moves(mut self, context: &mut Context<'_>) -> Vec<(Inst, Construct)> {
         let (function, mut moves) = (self.function, Vec::new());
         for block in looped_blocks(function, self.forest) {
             let home = self.forest.loop_of(block).expect("the block is in a loop");
@@ -105,14 +84,21 @@ impl<'a> Sweep<'a> {
                 let is_here =
                     |value: &Value| value.as_inst().is_some_and(|v| self.homes[v] == Some(home));
                 let stays = function.operands(inst).iter().any(is_here);
-                match if stays { None } else { self.least_depth(inst, sure) } {
-                    Some(depth) if depth < self.around.len() => {
+                let least = if stays { Err(Refusal::Placed) } else { self.least_depth(inst, sure) };
+                if let Err(refusal) = least
+                    && refusal != Refusal::Placed
+                    && function.ty(inst) != Type::VOID
+                {
+                    context.remark(function, inst, format_args!("not hoisted: {refusal}"));
+                }
+                match least {
+                    Ok(depth) if depth < self.around.len() => {
                         self.homes[inst] = self.around[..depth].last().copied();
                         moves.push((inst, self.around[depth]));
                     }
                     _ => self.homes[inst] = Some(home),
                 }
-                sure = sure.filter(|_| !function.props(inst).contains(Props::MAY_TERMINATE));
+                sure = sure.filter(|_| !function.stated_props(inst).contains(Props::MAY_TERMINATE));
             }
             if let Some(next) = sure.and_then(|_| self.sure_successor(block, home)) {
                 self.sure_at_start[next] = sure;
@@ -121,54 +107,49 @@ impl<'a> Sweep<'a> {
         moves
     }
 
-    /// The least depth that `inst` can stand at, if it can move at all.
-    fn least_depth(&self, inst: Inst, sure: Option<usize>) -> Option<usize> {
-        let (function, op) = (self.function, self.function.op(inst));
-        if matches!(op, Op::Phi | Op::Exit) {
-            return None;
-        }
-        let props = function.props(inst);
-        let (globals, ty) = (function.globals(), function.ty(inst));
-        let is_movable = props.is_pure() || op == Op::Load && props.is_removable();
-        if !is_movable
-            || props.contains(Props::CONVERGENT)
-            || !globals.is_data(ty) && !props.contains(Props::ADDRESS)
-        {
-            return None;
+    /// The least depth that `inst` can stand at.
+    fn least_depth(&self, inst: Inst, sure: Option<usize>) -> Result<usize, Refusal> {
+        let function = self.function;
+        may_anticipate(function, inst)?;
+        let (props, ty) = (function.stated_props(inst), function.ty(inst));
+        if !function.globals().is_data(ty) && !props.contains(Props::ADDRESS) {
+            return Err(Refusal::Placed);
         }
         let operands = function.operands(inst).iter();
         let homes = operands.filter_map(|operand| self.homes[operand.as_inst()?]);
-        let depth = homes.map(|home| self.shared_depth(home)).max().unwrap_or(0);
-        if depth == self.around.len() || props.contains(Props::SPECULATABLE) {
-            return Some(depth);
-        } else if op != Op::Load {
-            return Some(depth.max(sure?));
+        let mut depth = homes.map(|home| self.shared_depth(home)).max().unwrap_or(0);
+        if let Err(refusal) = may_speculate(function, inst) {
+            depth = depth.max(sure.ok_or(refusal)?);
         }
-        let address = Address::of(function, function.operands(inst)[0])?;
-        let depth = if is_always_there(function, &address) { depth } else { depth.max(sure?) };
-        (!is_watchful(function, inst)).then(|| self.unwritten_depth(inst, &address, depth))
+        if props.contains(Props::READS) && depth < self.around.len() {
+            depth = self.unwritten_depth(inst, depth).ok_or(Refusal::MemoryMayChange)?;
+        }
+        Ok(depth)
     }
 
-    /// The least depth, from `depth` on, outside only loops that do not write to `address`.
-    fn unwritten_depth(&self, load: Inst, address: &Address, depth: usize) -> usize {
-        if address.is_constant(self.function) {
-            return depth;
+    /// The least depth, from `depth` on, outside only loops that leave alone what `load` reads.
+    fn unwritten_depth(&self, load: Inst, depth: usize) -> Option<usize> {
+        let function = self.function;
+        let address = Address::of(function, function.operands(load)[0])?;
+        if address.is_constant(function) {
+            return Some(depth);
         }
-        // The nearer a write is, the more loops it shares with the load.
-        let nearest = |writes: &mut dyn Iterator<Item = &Inst>| {
-            let shared = writes.map_while(|&write| {
-                let home = self.forest.loop_of(self.function.block_of(write))?;
-                Some((write, self.shared_depth(home))).filter(|&(_, shared)| shared > depth)
-            });
-            let found = shared.enumerate().find(|&(count, (write, _))| {
-                count == MAX_WRITES || address.may_be_written_by(self.function, write)
-            });
-            found.map_or(depth, |(_, (_, shared))| shared)
+        let timeline = self.timeline.get_or_init(|| Timeline::new(function));
+        let span_of = |construct: Construct| {
+            let [before, last] =
+                [function.head(construct), function.last_block(function.regions(construct)[1])];
+            timeline.time(function.terminator(before)) + 1..timeline.time(function.terminator(last))
         };
-        let Writes(writes, passed) =
-            self.writes.get_or_init(|| Writes::new(self.function, self.forest));
-        let (before, after) = writes.split_at(passed[load] as usize);
-        nearest(&mut before.iter().rev()).max(nearest(&mut after.iter()))
+        let quiet = timeline.quiet_span(
+            function,
+            &address,
+            timeline.time(load),
+            span_of(self.around[depth]),
+        );
+        let is_written =
+            |&it: &Construct| span_of(it).start < quiet.start || quiet.end < span_of(it).end;
+        Some(depth + self.around[depth..].partition_point(is_written))
+            .filter(|&it| it < self.around.len())
     }
 
     /// How many loops hold both the block in hand and the loop `other`.
@@ -194,7 +175,7 @@ impl<'a> Sweep<'a> {
             return Some(function.first_block(regions[usize::from(!holds)]));
         }
         let is_plain = |block: Block| {
-            let may_end = |inst: Inst| function.props(inst).contains(Props::MAY_TERMINATE);
+            let may_end = |inst: Inst| function.stated_props(inst).contains(Props::MAY_TERMINATE);
             function.exit(block) == Exit::End && !function.insts(block).any(may_end)
         };
         let all_plain = regions.iter().all(|&region| is_plain(function.first_block(region)));
@@ -220,19 +201,4 @@ fn first_outcome(function: View<'_>, home: Construct, condition: Value) -> Optio
 fn looped_blocks<'a>(function: View<'a>, forest: &'a Forest) -> impl Iterator<Item = Block> + 'a {
     let blocks = function.function().blocks();
     blocks.filter(|&block| forest.is_reachable(block) && forest.loop_of(block).is_some())
-}
-
-/// Whether `address` can be read at any time: it is in range, in memory that needs no binding and
-/// that no other invocation writes.
-fn is_always_there(function: View<'_>, address: &Address) -> bool {
-    use StorageClass as Class;
-    let (globals, root) = (function.globals(), function.def(address.root()));
-    let classes = [Class::Function, Class::Private, Class::Input, Class::PushConstant];
-    let end = address.path().zip(globals.pointee(root.ty)).and_then(|(path, whole)| {
-        path.iter().try_fold(whole, |ty, &index| {
-            let index = u32::try_from(globals.bits(index)?).ok()?;
-            globals.member(ty, index).filter(|_| Some(index) < globals.member_count(ty))
-        })
-    });
-    root.op == Op::Variable && classes.contains(&address.class()) && end.is_some()
 }

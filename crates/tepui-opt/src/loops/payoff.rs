@@ -8,8 +8,9 @@ use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tepui_ir::spv::StorageClass;
-use tepui_ir::{Block, Construct, ConstructKind, Exit, Inst, Op, Props, Value, View};
+use tepui_ir::{Block, Construct, ConstructKind, Exit, Inst, Op, Value, View};
 use tepui_loops::{Count, Loop, Loops, NoCount};
+use tepui_semantics::follows_from_operands;
 
 use super::options::UnrollOptions;
 use super::plan::Hint;
@@ -158,7 +159,7 @@ impl<'a> Payoff<'a> {
         let mut arrays: FxHashMap<Value, Array> = FxHashMap::default();
         for inst in blocks.iter().flat_map(|&block| function.insts(block)) {
             let (op, operands) = (function.op(inst), function.operands(inst));
-            let is_chain = matches!(op, Op::AccessChain | Op::InBoundsAccessChain);
+            let is_chain = op.is_chain();
             let roots = operands.iter().map(|&operand| function.root(operand));
             for root in roots.filter(|&root| self.is_own(root)) {
                 let array = arrays.entry(root).or_default();
@@ -190,9 +191,7 @@ impl<'a> Payoff<'a> {
                 })
             }
             _ => {
-                let props = function.props(inst);
-                props.is_pure()
-                    && !props.contains(Props::CONVERGENT)
+                follows_from_operands(function, inst)
                     && function.globals().is_data(function.ty(inst))
             }
         };

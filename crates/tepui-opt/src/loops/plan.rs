@@ -124,7 +124,7 @@ struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     fn new(function: View<'a>, loops: &'a Loops, options: &'a UnrollOptions, level: Level) -> Self {
-        let mut offsets = Table::with_len(function.block_bound());
+        let mut offsets = function.block_table();
         let (mut size, mut depth, mut deepest) = (function.params().len() as u64, 0, 0);
         for block in function.blocks() {
             offsets[block] = size;

@@ -13,11 +13,13 @@
 
 use rustc_hash::FxHashMap;
 use tepui_ir::eval::Datum;
-use tepui_ir::{Def, Editor, Error, Func, Globals, Module, Op, Type, Value, View};
+use tepui_ir::{Def, Editor, Error, Func, Globals, Module, Op, Short, Type, Value, View};
 use tepui_pass::{Context, Pass};
 
-use super::locals::{self, Short, Usage};
+use super::locals::{self};
+use super::paths;
 use super::privates::{self, PrivateUse};
+use super::usage::Usage;
 use crate::GlobalOptions;
 use crate::globals::is_unlinked;
 
@@ -33,7 +35,7 @@ impl Pass for ConstTables {
 
     fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
         let globals = module.globals();
-        if privates::contents(globals).any(|ty| locals::is_aggregate(globals, ty))
+        if privates::contents(globals).any(|ty| globals.is_aggregate(ty))
             && !is_unlinked(module, &self.0)
         {
             let uses = privates::uses(module, module.funcs());
@@ -109,7 +111,7 @@ fn apply(function: &mut Editor<'_>, usage: &Usage, contents: Value) {
     function.remove_all(&usage.writes);
     for &load in &usage.reads {
         if function.op(load) == Op::Load
-            && let Some(path) = locals::constant_path(function.view(), function.operands(load)[0])
+            && let Some(path) = paths::constant_path(function.view(), function.operands(load)[0])
             && let Some(part) = part_of(function.globals_mut(), contents, &path)
         {
             function.replace(load, part);
@@ -140,7 +142,7 @@ impl Filling {
         usage.writes.iter().try_for_each(|&store| {
             let (pointer, value) = (function.operands(store)[0], function.operands(store)[1]);
             value.as_global().filter(|_| function.op(store) == Op::Store)?;
-            self.parts.push((locals::constant_path(function, pointer)?, value));
+            self.parts.push((paths::constant_path(function, pointer)?, value));
             Some(())
         })
     }
@@ -159,9 +161,7 @@ impl Filling {
         match &self.parts[..] {
             [] => None,
             [(path, whole)] if path.is_empty() => Some(*whole),
-            _ if !locals::is_small(globals, self.ty, stores.saturating_mul(PARTS_PER_STORE)) => {
-                None
-            }
+            _ if !paths::is_small(globals, self.ty, stores.saturating_mul(PARTS_PER_STORE)) => None,
             parts => {
                 let mut table = Datum::zero(globals, self.ty)?;
                 for (path, value) in parts {

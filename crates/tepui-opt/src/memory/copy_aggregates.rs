@@ -10,14 +10,15 @@
 //! Either the source is one fixed place that never changes, or the copy is made in one block that
 //! dominates its readers, and the source holds still until the last of them.
 
-use tepui_dataflow::Address;
 use tepui_dominance::Dominance;
 use tepui_ir::spv::StorageClass;
-use tepui_ir::{Def, Editor, Error, Flags, Globals, Inst, Op, Type, Value, View};
+use tepui_ir::{Def, Editor, Error, Flags, Globals, Inst, Op, Short, Type, Value, View};
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::{Address, Timeline, is_plain};
+use tepui_semantics::{may_move_to, takes_any_index};
 
-use super::locals::{self, Short, Usage};
-use super::timeline::Timeline;
+use super::locals::{self};
+use super::usage::Usage;
 
 /// How many instructions are looked through, for each variable, beyond one for each store.
 const MAX_STEPS: usize = 1 << 14;
@@ -143,9 +144,8 @@ impl Source {
         let mut full = indices(function, address.path()?);
         full.extend_from_slice(part);
         let path = full.strip_suffix(place)?;
-        let is_movable = locals::is_plain(function, load)
-            && !address.is_coherent(function)
-            && address.class() != StorageClass::PhysicalStorageBuffer;
+        let is_movable =
+            is_plain(function, load) && address.class() != StorageClass::PhysicalStorageBuffer;
         if found.is_none() {
             let member = |ty: Type, index: &Index| match *index {
                 Index::Literal(at) => globals.member(ty, at.try_into().ok()?),
@@ -176,8 +176,7 @@ impl Source {
         let pointer = function.operands(read)[0];
         function.op(read) == Op::Load
             && self.counterpart(function, pointer).is_some_and(|(ty, path)| {
-                // Vulkan wants the indices into push constants to be uniform.
-                let is_allowed = self.address.class() != StorageClass::PushConstant
+                let is_allowed = takes_any_index(self.address.class())
                     || path.iter().all(|index| index.as_global().is_some());
                 is_allowed && (ty == function.ty(read) || function.header().version >= (1, 4))
             })
@@ -210,7 +209,8 @@ impl Source {
                 let to = (timeline.time(read), function.block_of(read));
                 last < to.0
                     && tree.dominates(block, to.1)
-                    && timeline.holds_still(function, &self.address, first, to)
+                    && may_move_to(function, self.loads[0], to.1).is_ok()
+                    && timeline.is_unchanged(function, &self.address, first, to)
             })
     }
 
@@ -227,7 +227,7 @@ impl Source {
             function.operands(self.loads[0]).last().and_then(|pointer| pointer.as_inst());
         let flags =
             [Some(self.loads[0]), original].into_iter().flatten().map(|at| function.flags(at));
-        let flags = flags.fold(Flags::NONE, Flags::with) & Flags::NON_UNIFORM;
+        let flags = flags.fold(Flags::empty(), Flags::union) & Flags::NON_UNIFORM;
         let pointer = match path.is_empty() {
             true => self.address.root(),
             false => function.before(read).with_flags(flags).access(self.address.root(), &path),

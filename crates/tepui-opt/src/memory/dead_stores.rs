@@ -11,13 +11,13 @@
 //! value, or what was loaded from there and is still there. Volatile and coherent stores all stay.
 
 use smallvec::SmallVec;
-use tepui_dataflow::{Address, Overlap};
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Block, Editor, Error, Exit, Inst, Op, Props, Table, View};
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::memory_of;
+use tepui_semantics::{Address, Overlap, Timeline, is_plain};
 
 use super::locals;
-use super::timeline::{Timeline, group};
 
 /// How many addresses are tracked at once, which keeps the pass linear.
 const MAX_DOOMED: usize = 48;
@@ -42,8 +42,7 @@ impl FunctionPass for DeadStores {
 
 /// Where `store` writes, if nothing but its value matters.
 fn target(function: View<'_>, store: Inst) -> Option<Address> {
-    let address = Address::of(function, function.operands(store)[0])?;
-    (locals::is_plain(function, store) && !address.is_coherent(function)).then_some(address)
+    Address::of(function, function.operands(store)[0]).filter(|_| is_plain(function, store))
 }
 
 /// The stores that change nothing, and whether a quick look leaves open that any is dead.
@@ -63,13 +62,13 @@ fn idle_stores(function: View<'_>) -> (Vec<Inst>, bool) {
         if !may_be_dead && let Some(address) = Address::of(function, pointer) {
             may_be_dead = address.class() == StorageClass::Function
                 || earlier.len() == earlier.inline_size()
-                || earlier.iter().any(|other| locals::holds(function.globals(), &address, other));
+                || earlier.iter().any(|other| address.holds(function.globals(), other));
             earlier.push(address);
         }
         let load = value.as_inst().filter(|&load| {
             function.op(load) == Op::Load
                 && function.root(function.operands(load)[0]) == function.root(pointer)
-                && locals::is_plain(function, load)
+                && is_plain(function, load)
         });
         if load.is_none() && !function.globals().is_undef(value) {
             continue;
@@ -80,7 +79,7 @@ fn idle_stores(function: View<'_>) -> (Vec<Inst>, bool) {
             source.is_some_and(|source| address.overlap(function, &source) == Overlap::Same) && {
                 let timeline = timeline.get_or_insert_with(|| Timeline::new(function));
                 let to = (timeline.time(store), function.block_of(store));
-                timeline.holds_still(function, &address, timeline.time(load), to)
+                timeline.is_unchanged(function, &address, timeline.time(load), to)
             }
         };
         idle.extend(load.is_none_or(is_still_there).then_some(store));
@@ -89,11 +88,11 @@ fn idle_stores(function: View<'_>) -> (Vec<Inst>, bool) {
 }
 
 /// Addresses whose contents nothing will look at, the one overwritten soonest last. Each is an
-/// index into the addresses of a [`Sweep`].
+/// index into the addresses of a [`Retrace`].
 type Doomed = SmallVec<[u32; 6]>;
 
 /// A walk backwards. Nothing is doomed on a back edge, so an index has one value all along a path.
-struct Sweep<'a> {
+struct Retrace<'a> {
     function: View<'a>,
     addresses: Vec<Address>,
     dead: Vec<Inst>,
@@ -104,8 +103,8 @@ fn dead_stores(function: View<'_>) -> Vec<Inst> {
     let addresses: Vec<Address> =
         variables.filter_map(|v| Address::of(function, v.into())).collect();
     let locals: Doomed = (0..addresses.len() as u32).collect();
-    let mut sweep = Sweep { function, addresses, dead: Vec::new() };
-    let mut at_start = Table::<Block, Doomed>::with_len(function.block_bound());
+    let mut retrace = Retrace { function, addresses, dead: Vec::new() };
+    let mut at_start: Table<Block, Doomed> = function.block_table();
     let last = function.last_block(function.body());
     for block in std::iter::successors(Some(last), |&block| function.prev_block(block)) {
         let mut succs = function.succs(block);
@@ -117,34 +116,34 @@ fn dead_stores(function: View<'_>) -> Vec<Inst> {
         if !doomed.is_empty() {
             for also in succs.map(|succ| &at_start[succ]) {
                 doomed.retain(|at| {
-                    also.contains(at) || sweep.covers(also, &sweep.addresses[*at as usize])
+                    also.contains(at) || retrace.covers(also, &retrace.addresses[*at as usize])
                 });
             }
         }
         let terminator = function.terminator(block);
         for inst in std::iter::successors(Some(terminator), |&inst| function.prev(inst)) {
-            if function.op(inst) == Op::Store && locals::is_plain(function, inst) {
-                sweep.store(inst, &mut doomed);
+            if function.op(inst) == Op::Store && is_plain(function, inst) {
+                retrace.store(inst, &mut doomed);
             } else if !doomed.is_empty() {
-                sweep.spare_what_is_read(inst, &mut doomed);
+                retrace.spare_what_is_read(inst, &mut doomed);
             }
         }
         at_start[block] = doomed;
     }
-    sweep.dead
+    retrace.dead
 }
 
-impl Sweep<'_> {
+impl Retrace<'_> {
     fn covers(&self, doomed: &Doomed, address: &Address) -> bool {
         let globals = self.function.globals();
-        doomed.iter().any(|&at| locals::holds(globals, &self.addresses[at as usize], address))
+        doomed.iter().any(|&at| self.addresses[at as usize].holds(globals, address))
     }
 
     fn store(&mut self, store: Inst, doomed: &mut Doomed) {
         let function = self.function;
         let Some(address) = Address::of(function, function.operands(store)[0]) else { return };
         if self.covers(doomed, &address) {
-            self.dead.extend((!address.is_coherent(function)).then_some(store));
+            self.dead.push(store);
         } else if function.globals().pointee(function.ty(address.root())).is_some() {
             if doomed.len() == MAX_DOOMED {
                 doomed.remove(0);
@@ -162,8 +161,8 @@ impl Sweep<'_> {
             // A store that gets here may hand what was written before it to other invocations.
             Op::Load | Op::Store => {
                 let pointer = function.operands(inst)[0];
-                let class = globals.storage_class(function.ty(pointer)).map(group);
-                let is_near = |at: &u32| Some(group(address(at).class())) == class;
+                let class = globals.storage_class(function.ty(pointer)).map(memory_of);
+                let is_near = |at: &u32| Some(memory_of(address(at).class())) == class;
                 if doomed.iter().any(is_near)
                     && let Some(read) = Address::of(function, pointer)
                 {
@@ -173,7 +172,7 @@ impl Sweep<'_> {
                 }
             }
             op if globals.info(op).props().intersects(seeing) => {
-                if function.props(inst).contains(Props::MAY_TERMINATE) {
+                if function.stated_props(inst).contains(Props::MAY_TERMINATE) {
                     doomed.retain(|at| address(at).class() == StorageClass::Function);
                 }
                 doomed.retain(|at| !address(at).may_be_read_by(function, inst));

@@ -1,8 +1,6 @@
 //! Keeping debuggers informed of variables that are split or promoted.
 
-use tepui_ir::{Def, Editor, Inst, Op, Source, Type, Value, View};
-
-use super::locals::Short;
+use tepui_ir::{Def, Editor, Inst, Op, Short, Source, Type, Value, View};
 
 /// How many declarations of one variable are followed. Each inlined call that is handed a variable
 /// declares it again, and following them all would cost calls times stores.

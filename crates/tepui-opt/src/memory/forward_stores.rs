@@ -15,13 +15,12 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use tepui_dataflow::Address;
 use tepui_dominance::Dominance;
-use tepui_ir::{Block, Editor, Error, Flags, Inst, Op, Value, View};
+use tepui_ir::{Block, Editor, Error, Flags, Inst, Op, Short, Value, View};
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::{Address, Timeline, is_plain, is_read_only, may_forward};
 
-use super::locals::{self, Short};
-use super::timeline::Timeline;
+use super::paths;
 
 /// The most parts of a value that is kept around only for one of them to be read.
 const MAX_PARTS: u32 = 64;
@@ -54,7 +53,7 @@ fn accesses(function: View<'_>) -> SmallVec<[Inst; 16]> {
         for inst in function.insts_with_debug(block) {
             if let Op::Load | Op::Store = function.op(inst)
                 && let pointer = function.operands(inst)[0]
-                && !globals.storage_class(function.ty(pointer)).is_some_and(locals::is_read_only)
+                && !globals.storage_class(function.ty(pointer)).is_some_and(is_read_only)
             {
                 all.push((function.root(pointer), inst));
             }
@@ -151,7 +150,7 @@ impl Places {
     fn visit(&mut self, function: &mut Editor<'_>, access: Inst, context: &mut Context<'_>) {
         let view = function.view();
         let Some(address) = Address::of(view, view.operands(access)[0]) else { return };
-        let Some(path) = address.path().filter(|_| locals::is_plain(view, access)) else { return };
+        let Some(path) = address.path().filter(|_| is_plain(view, access)) else { return };
         let places = self.along(view, address.root(), path);
         let block = view.block_of(access);
         let is_relaxed = view.flags(access).contains(Flags::RELAXED_PRECISION);
@@ -163,11 +162,12 @@ impl Places {
                 let timeline = self.timeline.get_or_insert_with(|| Timeline::new(view));
                 let (from, to) = (timeline.time(fact.access), timeline.time(access));
                 let is_usable = (is_relaxed || !fact.is_relaxed)
-                    && timeline.holds_still(view, &address, from, (to, block));
+                    && may_forward(view, fact.value).is_ok()
+                    && timeline.is_unchanged(view, &address, from, (to, block));
                 is_usable.then_some((fact.value, part))
             });
-            if let Some((whole, part)) = known.filter(|_| !address.is_coherent(view)) {
-                value = locals::replace_with_part(function, access, whole, &part);
+            if let Some((whole, part)) = known {
+                value = paths::replace_with_part(function, access, whole, &part);
             }
         }
         let place = places[places.len() - 1] as usize;
@@ -179,11 +179,11 @@ impl Places {
 /// `indices` as literals, if they lead from `whole` to what `load` gives, and may be extracted.
 fn part_of(function: View<'_>, whole: Value, indices: &[Value], load: Inst) -> Option<Short<u32>> {
     let globals = function.globals();
-    let (path, ty) = locals::literal_path(globals, function.ty(whole), indices);
+    let (path, ty) = paths::literal_path(globals, function.ty(whole), indices);
     let is_cheap = || {
         whole.as_global().is_some()
             || function.def(whole).op == Op::CompositeConstruct
-            || globals.is_data(ty) && locals::is_small(globals, function.ty(whole), MAX_PARTS)
+            || globals.is_data(ty) && paths::is_small(globals, function.ty(whole), MAX_PARTS)
     };
     let fits = path.len() == indices.len() && ty == function.ty(load);
     (fits && (path.is_empty() || !function.is_storage_only(ty) && is_cheap())).then_some(path)

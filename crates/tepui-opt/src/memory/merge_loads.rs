@@ -9,13 +9,14 @@
 //! Only memory that never changes is loaded early. Blocks are merged only for size, and only if
 //! they hold no array and every member is read, so that nothing is touched that was not before.
 
-use tepui_dataflow::Address;
 use tepui_dominance::Dominance;
 use tepui_ir::spv::StorageClass;
-use tepui_ir::{Block, Def, Editor, Error, Flags, Global, Inst, Op, Type, TypeKind, View};
+use tepui_ir::{Block, Def, Editor, Error, Flags, Global, Inst, Op, Short, Type, TypeKind, View};
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::{Address, is_plain};
 
-use super::locals::{self, Short};
+use super::locals::{self};
+use super::paths;
 use crate::Level;
 
 pub(crate) struct MergeLoads(pub(crate) Level);
@@ -77,8 +78,8 @@ impl MergeLoads {
     fn load(&self, function: View<'_>, inst: Inst) -> Option<Load> {
         (function.op(inst) == Op::Load).then_some(())?;
         let variable = self.variable(function, inst)?;
-        let path = locals::constant_path(function, function.operands(inst)[0])?;
-        locals::is_plain(function, inst).then_some(Load { variable, inst, path })
+        let path = paths::constant_path(function, function.operands(inst)[0])?;
+        is_plain(function, inst).then_some(Load { variable, inst, path })
     }
 
     fn pays(&self, function: View<'_>, loads: &[Load]) -> bool {
@@ -87,7 +88,7 @@ impl MergeLoads {
         let is_flat = |ty: Type| {
             let element =
                 std::iter::successors(Some(ty), |&ty| globals.member(ty, 0)).take(3).last();
-            !locals::is_aggregate(globals, ty)
+            !globals.is_aggregate(ty)
                 && element
                     .is_some_and(|ty| globals.shape(ty).is_some() && !function.is_storage_only(ty))
         };
@@ -120,11 +121,10 @@ fn position(function: View<'_>, loads: &[Load], context: &mut Context<'_>) -> Op
     let meet =
         |above: Block, load: &Load| tree.common_dominator(above, function.block_of(load.inst));
     let block = loads.iter().try_fold(first, meet)?;
-    // A buffer need not be bound on paths that do not read it.
-    let class = function.globals().storage_class(function.ty(loads[0].variable));
+    let all = Address::of(function, loads[0].variable.into())?;
     match block == first {
         true => Some(loads[0].inst),
-        false => (class != Some(StorageClass::Uniform)).then(|| function.terminator(block)),
+        false => all.is_always_readable(function).then(|| function.terminator(block)),
     }
 }
 
@@ -137,7 +137,7 @@ fn merge(function: &mut Editor<'_>, loads: &[Load], position: Inst) {
     function.set_flags(all, shared);
     for load in loads {
         let mut pointer = function.operands(load.inst)[0].as_inst();
-        locals::replace_with_part(function, load.inst, all.into(), &load.path);
+        paths::replace_with_part(function, load.inst, all.into(), &load.path);
         while let Some(chain) = pointer.filter(|&chain| !function.is_used(chain)) {
             pointer = function.operands(chain)[0].as_inst();
             function.remove(chain);

@@ -1,9 +1,10 @@
 //! Loads and stores of a part of a variable, as extracts from and inserts into its value.
 
-use tepui_dataflow::Address;
-use tepui_ir::{Def, Editor, Flags, Inst, Op, Value, View};
+use tepui_ir::{Def, Editor, Flags, Inst, Op, Short, Value, View};
+use tepui_semantics::Address;
 
-use super::locals::{self, Short};
+use super::locals::{self};
+use super::paths;
 
 /// A part of a variable.
 #[derive(Default)]
@@ -21,7 +22,7 @@ impl Part {
         let address = Address::of(function, pointer);
         let indices = address.as_ref().and_then(Address::path).unwrap_or_default();
         let (path, _) =
-            locals::literal_path(function.globals(), locals::pointee(function, variable), indices);
+            paths::literal_path(function.globals(), locals::pointee(function, variable), indices);
         Self { component: indices.get(path.len()).copied(), path }
     }
 
@@ -33,13 +34,13 @@ impl Part {
     pub(super) fn load(&self, function: &mut Editor<'_>, load: Inst, whole: Value) {
         match self.component {
             Some(index) => {
-                let operands = [locals::extract(function, load, whole, &self.path), index];
+                let operands = [paths::extract(function, load, whole, &self.path), index];
                 function.rewrite(
                     load,
                     Def::new(Op::VectorExtractDynamic, function.ty(load), &operands),
                 );
             }
-            None => _ = locals::replace_with_part(function, load, whole, &self.path),
+            None => _ = paths::replace_with_part(function, load, whole, &self.path),
         }
     }
 
@@ -53,7 +54,7 @@ impl Part {
     ) -> Value {
         let mut value = function.operands(store)[1];
         if let Some(index) = self.component {
-            let vector = locals::extract(function, store, whole, &self.path);
+            let vector = paths::extract(function, store, whole, &self.path);
             let mut b = function.before(store).with_flags(flags);
             value = b.apply(Op::VectorInsertDynamic, &[vector, value, index]);
         }

@@ -13,12 +13,14 @@
 
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{
-    AnnotationKind, ConstructKind, Def, Editor, Error, Flags, Func, Global, Inst, Module, Op, Table,
+    AnnotationKind, ConstructKind, Def, Editor, Error, Flags, Func, Global, Inst, Module, Op,
+    Short, Table,
 };
 use tepui_pass::{Context, Pass};
 
-use super::locals::{self, Short, Usage};
+use super::locals::{self};
 use super::privates::{self, PrivateUse};
+use super::usage::Usage;
 use crate::GlobalOptions;
 use crate::globals::is_unlinked;
 
@@ -49,9 +51,7 @@ impl Pass for PrivateToLocal {
             // A table is better off where it is than filled in on entry.
             let (globals, variable) = (module.globals(), uses[0].variable);
             let pointee = globals.pointee(globals.ty(variable));
-            if can_move
-                && (is_written || !pointee.is_some_and(|ty| locals::is_aggregate(globals, ty)))
-            {
+            if can_move && (is_written || !pointee.is_some_and(|ty| globals.is_aggregate(ty))) {
                 by_func()
                     .for_each(|uses| localize(&mut module.edit(uses[0].func), uses, &mut usage));
             }
@@ -145,11 +145,11 @@ fn add_local(function: &mut Editor<'_>, variable: Global) -> Inst {
     let local =
         function.insert(start, Def::new(Op::Variable, ty, &initial).with_literals(&[class.0]));
     let annotations = function.globals().annotations(variable);
-    let mut flags = Flags::NONE;
+    let mut flags = Flags::empty();
     let others = function.globals_mut().filtered(annotations, |entry| {
         let AnnotationKind::Decoration(decoration) = entry.kind else { return true };
         let flag = Flags::from_decoration(decoration);
-        flags = flags | flag.unwrap_or_default();
+        flags |= flag.unwrap_or_default();
         flag.is_none()
     });
     function.set_annotations(local, others);

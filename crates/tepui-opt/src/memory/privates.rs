@@ -1,7 +1,8 @@
 //! Where a module's private variables are used. Globals have no use lists to say so.
 
-use tepui_ir::spv::{Decoration, StorageClass};
+use tepui_ir::spv::StorageClass;
 use tepui_ir::{Func, Global, Globals, Module, Op, Props, Table, Type, Use};
+use tepui_semantics::interface::linkage;
 
 /// One use of a private variable.
 #[derive(Clone, Copy)]
@@ -40,9 +41,9 @@ pub(super) fn uses_of(
     if !globals.iter().any(|global| is_in(classes, globals, global)) {
         return Vec::new();
     }
-    let mut is_wanted: Table<Global, bool> = Table::with_len(globals.bound());
+    let mut is_wanted: Table<Global, bool> = globals.table();
     for variable in globals.iter().filter(|&global| is_in(classes, globals, global)) {
-        is_wanted[variable] = globals.decoration(variable, Decoration::LinkageAttributes).is_none();
+        is_wanted[variable] = linkage(globals, variable).is_none();
     }
     for def in globals.iter().map(|global| globals.def(global)) {
         if !globals.info(def.op).props().contains(Props::DEBUG) {

@@ -14,13 +14,16 @@
 use rustc_hash::FxHashMap;
 use tepui_ir::spv::{Decoration, StorageClass};
 use tepui_ir::{
-    Annotation, AnnotationKind, Def, Editor, Error, Flags, Globals, Inst, Op, Type, Value, View,
-    spv,
+    Annotation, AnnotationKind, Def, Editor, Error, Flags, Globals, Inst, Op, Short, Type, Value,
+    View, spv,
 };
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::PointerUse;
+use tepui_semantics::split_copy;
 
 use super::debug;
-use super::locals::{self, Role, Short};
+use super::locals::{self};
+use super::paths;
 
 /// How many accesses to members splitting may add, for free and for each one that it simplifies.
 const ALLOWANCE: u64 = 64;
@@ -38,8 +41,7 @@ impl FunctionPass for SplitVars {
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
         let view = function.view();
-        let is_aggregate =
-            |&v: &Inst| locals::is_aggregate(view.globals(), locals::pointee(view, v));
+        let is_aggregate = |&v: &Inst| view.globals().is_aggregate(locals::pointee(view, v));
         let mut work: Vec<Inst> =
             locals::variables(view).into_iter().filter(is_aggregate).collect();
         // Nested aggregates multiply what they cost, so all of them share one budget too.
@@ -72,23 +74,23 @@ struct Split {
 impl Split {
     fn plan(function: View<'_>, variable: Inst) -> Option<Self> {
         let (globals, ty) = (function.globals(), locals::pointee(function, variable));
-        let count = globals.member_count(ty).filter(|_| locals::is_aggregate(globals, ty))?;
+        let count = globals.member_count(ty).filter(|_| globals.is_aggregate(ty))?;
         let (aliases, chains, wholes) = Default::default();
         let mut split = Self { variable, ty, count, aliases, chains, wholes, is_read_whole: false };
         let (mut next, mut done) = (Some(variable), 0);
         while let Some(pointer) = next {
             for used in function.uses(pointer) {
-                match (Role::of(function, used), function.operands(used.user).get(1)) {
-                    (Role::Escape, _) => return None,
-                    (Role::Chain, None) => split.aliases.push(used.user),
-                    (Role::Chain, Some(&index)) => {
+                match (PointerUse::of(function, used), function.operands(used.user).get(1)) {
+                    (PointerUse::Escape, _) => return None,
+                    (PointerUse::Chain, None) => split.aliases.push(used.user),
+                    (PointerUse::Chain, Some(&index)) => {
                         // An index into an array of one can only be 0.
-                        let member = locals::literal_index(globals, ty, index)
+                        let member = paths::literal_index(globals, ty, index)
                             .or((count == 1).then_some(0))?;
                         split.chains.push((member, used.user));
                     }
                     (role, _) => {
-                        split.is_read_whole |= role == Role::Read;
+                        split.is_read_whole |= role == PointerUse::Read;
                         split.wholes.push(used.user);
                     }
                 }
@@ -100,8 +102,7 @@ impl Split {
         split.wholes.sort_unstable();
         split.wholes.dedup();
         split.chains.sort_unstable();
-        let annotations = function.annotations(variable);
-        let volatile = AnnotationKind::Decoration(Decoration::Volatile);
+
         let is_worth_it = match globals.is_data(ty) {
             true => {
                 let simplified = split.chains.len() as u64;
@@ -109,7 +110,7 @@ impl Split {
             }
             false => count <= MAX_HANDLES,
         };
-        (is_worth_it && globals.find_in(annotations, volatile, None).is_none()).then_some(split)
+        is_worth_it.then_some(split)
     }
 
     /// The members that anything looks at.
@@ -151,7 +152,7 @@ impl Split {
         }
         for &access in &self.wholes {
             let is_copy = function.op(access) == Op::CopyMemory;
-            let load = is_copy.then(|| locals::expand_copy(function, access, self.ty));
+            let load = is_copy.then(|| split_copy(function, access, self.ty));
             for access in load.into_iter().chain([access]) {
                 if function.operands(access)[0] == self.variable.into() {
                     split_access(function, access, &members);
@@ -189,7 +190,7 @@ impl Split {
         if let Some(name) = name {
             function.annotate(member, Annotation::new(AnnotationKind::Name, &name));
         }
-        locals::mark_aliased(function, member);
+        mark_aliased(function, member);
         member
     }
 }
@@ -228,8 +229,17 @@ fn split_access(function: &mut Editor<'_>, access: Inst, members: &[(u32, Value)
         return function.rewrite(access, Def::new(Op::CompositeConstruct, ty, &parts));
     }
     for &(index, member) in members {
-        let part = locals::extract(function, access, function.operands(access)[1], &[index]);
+        let part = paths::extract(function, access, function.operands(access)[1], &[index]);
         function.before(access).store(member, part);
     }
     function.remove(access);
+}
+
+/// Says of a new `variable` that holds physical pointers that they may alias, as SPIR-V demands.
+fn mark_aliased(function: &mut Editor<'_>, variable: Inst) {
+    let globals = function.globals();
+    let innermost = globals.innermost(locals::pointee(function.view(), variable));
+    if globals.storage_class(innermost) == Some(StorageClass::PhysicalStorageBuffer) {
+        function.annotate(variable, Annotation::decoration(Decoration::AliasedPointer, &[]));
+    }
 }

@@ -8,12 +8,12 @@
 //! The global is left, unused, for `dead-globals`. Blocks of workgroup memory share their storage,
 //! so a store to one can be read through another, and stays.
 
-use tepui_ir::spv::{Capability, StorageClass};
 use tepui_ir::{Error, Func, Inst, Module};
 use tepui_pass::{Context, Pass};
+use tepui_semantics::interface::unseen_classes;
 
-use super::locals::Usage;
 use super::privates;
+use super::usage::Usage;
 use crate::GlobalOptions;
 use crate::globals::is_unlinked;
 
@@ -25,12 +25,7 @@ impl Pass for UnreadVars {
     }
 
     fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
-        let capabilities = &module.header().capabilities;
-        let classes = match capabilities.contains(&Capability::WorkgroupMemoryExplicitLayoutKHR) {
-            true => &[StorageClass::Private][..],
-            false => &[StorageClass::Private, StorageClass::Workgroup],
-        };
-        let uses = privates::uses_of(module, classes, module.funcs());
+        let uses = privates::uses_of(module, unseen_classes(module), module.funcs());
         if uses.is_empty() || is_unlinked(module, &self.0) {
             return Ok(());
         }

@@ -14,13 +14,18 @@
 
 use tepui_dominance::{Dominance, DominatorTree, Frontiers};
 use tepui_ir::spv::StorageClass;
-use tepui_ir::{Block, Def, Editor, Error, Flags, Inst, Op, Table, Type, TypeKind, Value, View};
+use tepui_ir::{
+    Block, Def, Editor, Error, Flags, Inst, Op, Short, Table, Type, TypeKind, Value, View,
+};
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::split_copy;
 
 use super::debug;
-use super::locals::{self, Short, Usage};
+use super::locals::{self};
 use super::part::Part;
+use super::paths;
 use super::reaching::Reaching;
+use super::usage::Usage;
 
 /// The most parts that a value may have if single ones are to be replaced: each store to a part
 /// becomes a copy of the whole, which a driver may well carry out.
@@ -116,7 +121,7 @@ impl Promotion {
                 continue;
             }
             if variables.is_empty() {
-                accessed = Table::with_len(function.inst_bound());
+                accessed = function.inst_table();
                 variables.reserve(room);
                 initial.reserve(room);
                 remains.reserve(room * 4);
@@ -341,16 +346,13 @@ impl Promotion {
     }
 
     fn tidy_phis(&mut self, function: &mut Editor<'_>) {
-        let mut is_dead: Table<Inst, bool> = Table::with_len(function.inst_bound());
+        let mut is_dead: Table<Inst, bool> = function.inst_table();
         self.phis.iter().for_each(|&(phi, _)| is_dead[phi] = true);
         let mut work: Vec<Inst> = self.phis.iter().rev().map(|&(phi, _)| phi).collect();
         while let Some(phi) = work.pop() {
-            let mut others = function.operands(phi).iter().filter(|&&value| value != phi.into());
-            if let Some(&first) = others.next()
-                && others.all(|&other| other == first)
-            {
+            if function.trivial_value(phi).is_some() {
                 work.extend(function.uses(phi).map(|used| used.user).filter(|&user| is_dead[user]));
-                function.replace(phi, first);
+                function.remove_trivial_phi(phi);
             }
         }
         self.phis.retain(|&(phi, _)| function.contains(phi));
@@ -385,7 +387,7 @@ fn is_promotable(function: View<'_>, variable: Inst, usage: &Usage) -> bool {
     let (globals, ty) = (function.globals(), locals::pointee(function, variable));
     let is_supported = |&chain: &Inst| {
         let [base, indices @ ..] = function.operands(chain) else { return false };
-        let (path, part) = locals::literal_path(globals, locals::pointee(function, *base), indices);
+        let (path, part) = paths::literal_path(globals, locals::pointee(function, *base), indices);
         match indices[path.len()..] {
             [] => true,
             [index] => {
@@ -398,7 +400,7 @@ fn is_promotable(function: View<'_>, variable: Inst, usage: &Usage) -> bool {
     usage.reads.is_empty()
         || usage.chains.iter().all(is_supported)
             && (!usage.writes.iter().any(is_partial)
-                || globals.is_data(ty) && locals::is_small(globals, ty, MAX_PARTS))
+                || globals.is_data(ty) && paths::is_small(globals, ty, MAX_PARTS))
 }
 
 /// Turns the copies among the accesses into loads and stores, and says whether there were any.
@@ -408,7 +410,7 @@ fn expand_copies(function: &mut Editor<'_>, usage: &Usage) -> bool {
         for &copy in accesses {
             if function.op(copy) == Op::CopyMemory {
                 let ty = locals::pointee(function.view(), function.operands(copy)[side]);
-                locals::expand_copy(function, copy, ty);
+                split_copy(function, copy, ty);
             }
         }
     }

@@ -1,9 +1,10 @@
 //! Chains of casts and conversions, and casts that only change signedness.
 
-use tepui_ir::{Class, Def, Flags, Inst, Op, OpSet, Scalar, TypeRule, Value};
+use tepui_ir::{Def, Flags, Inst, Op, Scalar, Short, Value};
+use tepui_semantics::{Floats, can_compute, takes_either_sign};
 
-use super::policy::{Floats, can_compute, same_integers};
-use super::rewriter::{Changed, Rewriter, Short};
+use super::policy::same_integers;
+use super::rewriter::{Changed, Rewriter};
 
 pub(super) fn bitcast(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
     let (ty, operand) = (code.ty(inst), code.operands(inst)[0]);
@@ -23,9 +24,9 @@ pub(super) fn bitcast(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed
         return is_valid.then(|| code.change(inst, Def::new(Op::Bitcast, ty, &[origin])))?;
     }
     // The operand can give the other signedness itself.
-    let gives_either = takes_either_sign(code, inner)
+    let gives_either = takes_either_sign(code.globals(), code.op(inner))
         && code.op(inner) != Op::UConvert
-        && code.flags(inner) | code.flags(inst) == Flags::NONE;
+        && code.flags(inner) | code.flags(inst) == Flags::empty();
     if !gives_either
         || code.only_use(inner).is_none()
         || code.block_of(inner) != code.block_of(inst)
@@ -35,22 +36,6 @@ pub(super) fn bitcast(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed
     }
     let (op, operands) = (code.op(inner), Short::from_slice(code.operands(inner)));
     code.change(inst, Def::new(op, ty, &operands))
-}
-
-/// Whether the op alone decides how the integer operands of `inst` are read, and lets their types
-/// say otherwise.
-fn takes_either_sign(code: &Rewriter<'_, '_>, inst: Inst) -> bool {
-    let op = code.op(inst);
-    let info = code.globals().info(op);
-    let on_integers = matches!(
-        info.rule(),
-        TypeRule::Same(Class::Int)
-            | TypeRule::Test(Class::Int)
-            | TypeRule::Convert(Class::Int, _)
-            | TypeRule::Shift
-    );
-    let is_amd = matches!(info.encoding(), Some((OpSet::AmdMinMax, _)));
-    on_integers && !is_amd && !matches!(op, Op::UDiv | Op::UMod | Op::BitReverse)
 }
 
 /// Bypasses casts between signed and unsigned where the user takes either.
@@ -65,14 +50,14 @@ fn bypass_casts(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
         let cast = value.as_inst().filter(|&cast| code.op(cast) == Op::Bitcast)?;
         let origin = code.operands(cast)[0];
         // At relaxed precision, the type says how a value is extended.
-        (code.flags(cast) == Flags::NONE
+        (code.flags(cast) == Flags::empty()
             && !code.is_decorated(cast)
             && same_integers(code.globals(), code.ty(origin), code.ty(cast)))
         .then_some(origin)
     };
     code.operands(inst).iter().find_map(|&operand| uncast(operand))?;
-    let is_chain = matches!(code.op(inst), Op::AccessChain | Op::InBoundsAccessChain);
-    if !is_chain && !takes_either_sign(code, inst)
+    let is_chain = code.op(inst).is_chain();
+    if !is_chain && !takes_either_sign(code.globals(), code.op(inst))
         || code.flags(inst).contains(Flags::RELAXED_PRECISION)
     {
         return None;
@@ -95,7 +80,14 @@ pub(super) fn resize(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed>
     let (from, via, to) = (scalar(code.ty(origin))?, scalar(code.ty(inner))?, scalar(ty)?);
     let (widens, then_narrows) = (via.bits() > from.bits(), to.bits() < via.bits());
     let op = match first {
-        Op::FConvert if widens && code.policy.floats(code.view()) > Floats::Frozen => first,
+        Op::FConvert
+            if widens
+                && [inner, inst]
+                    .iter()
+                    .all(|&it| code.policy.floats(code.view(), it) > Floats::Frozen) =>
+        {
+            first
+        }
         Op::FConvert => return None,
         // The bits that the first step made up or dropped do not reach the result.
         _ if to.bits() <= from.bits().min(via.bits()) => outer,

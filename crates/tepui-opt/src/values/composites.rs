@@ -1,8 +1,8 @@
 //! Chains of extracts, inserts and constructs on aggregates, and of access chains.
 
-use tepui_ir::{Def, Flags, Form, Inst, Op, TypeKind, Value};
+use tepui_ir::{Def, Flags, Form, Inst, Op, Short, TypeKind, Value};
 
-use super::rewriter::{Changed, Rewriter, Short};
+use super::rewriter::{Changed, Rewriter};
 
 /// How far a chain is followed, so that many walks down a long one stay linear.
 const MAX_CHAIN: usize = 64;

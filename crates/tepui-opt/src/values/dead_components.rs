@@ -10,11 +10,10 @@
 //! Demand flows backwards, also around loops, as a bit for each component or top-level member.
 
 use rustc_hash::FxHashSet;
-use tepui_ir::{Editor, Error, Flags, Inst, Op, Props, Table, TypeKind, View};
+use tepui_ir::{Editor, Error, Flags, Inst, Op, Props, Short, Table, TypeKind, View};
 use tepui_pass::{Context, FunctionPass};
-
-use super::policy::can_compute;
-use super::rewriter::Short;
+use tepui_semantics::may_undefine;
+use tepui_semantics::{can_compute, may_remove};
 
 /// Members from the last bit's on share that bit.
 type Mask = u64;
@@ -29,7 +28,7 @@ impl FunctionPass for DeadComponents {
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
         let view = function.view();
-        if !is_promising(view) {
+        if !may_find_dead_parts(view) {
             return Ok(());
         }
         let mut insts = Vec::with_capacity(view.size());
@@ -42,7 +41,7 @@ impl FunctionPass for DeadComponents {
             } else if let (Op::CompositeInsert, &[_, whole]) =
                 (function.op(inst), function.operands(inst))
                 && demand[inst] & member(function.view(), inst, function.literals(inst)[0]) == 0
-                && function.flags(inst).without(Flags::RELAXED_PRECISION) == Flags::NONE
+                && function.flags(inst).difference(Flags::RELAXED_PRECISION) == Flags::empty()
             {
                 function.replace(inst, whole);
             }
@@ -73,7 +72,7 @@ fn is_builder(op: Op) -> bool {
 
 /// Whether the way back from something that reads parts leads to something that puts parts
 /// together, through values that nothing is sure to read whole.
-fn is_promising(function: View<'_>) -> bool {
+fn may_find_dead_parts(function: View<'_>) -> bool {
     let (mut pending, mut seen) = (Short::<Inst>::new(), FxHashSet::default());
     let is_partial = |user: Inst| {
         let op = function.op(user);
@@ -121,9 +120,9 @@ fn bit(index: u32) -> Mask {
 }
 
 fn demand(function: View<'_>, insts: &[Inst]) -> Table<Inst, Mask> {
-    let mut demand = Table::with_len(function.inst_bound());
+    let mut demand = function.inst_table();
     let mut pending: Vec<Inst> =
-        insts.iter().copied().filter(|&inst| !function.props(inst).is_removable()).collect();
+        insts.iter().copied().filter(|&inst| may_remove(function, inst).is_err()).collect();
     pending.iter().for_each(|&inst| demand[inst] = ALL);
     while let Some(inst) = pending.pop() {
         let wanted = demand[inst];
@@ -150,6 +149,9 @@ fn demand(function: View<'_>, insts: &[Inst]) -> Table<Inst, Mask> {
 fn of_operand(function: View<'_>, inst: Inst, index: usize, wanted: Mask) -> Mask {
     let op = function.op(inst);
     if op != Op::CompositeExtract && !is_transparent(function, op) {
+        return ALL;
+    }
+    if may_undefine(function, inst).is_err() {
         return ALL;
     }
     let (def, globals) = (function.def(inst), function.globals());
@@ -182,12 +184,7 @@ fn of_operand(function: View<'_>, inst: Inst, index: usize, wanted: Mask) -> Mas
             picks.filter(|&pick| pick < width(index)).fold(0, |mask, pick| mask | bit(pick))
         }
         Op::VectorTimesScalar if index == 0 => wanted,
-        // An undefined component must not be able to trap.
-        _ if function.props(inst).contains(Props::LANEWISE | Props::SPECULATABLE)
-            && width(index) > 1 =>
-        {
-            wanted
-        }
+        _ if function.stated_props(inst).contains(Props::LANEWISE) && width(index) > 1 => wanted,
         _ => ALL,
     }
 }

@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 use tepui_ir::eval::{Datum, evaluate, evaluate_scalar};
-use tepui_ir::{Def, Editor, Globals, Inst, Op, Scalar, TypeKind, Value, View};
+use tepui_ir::{Def, Editor, Globals, Inst, Scalar, TypeKind, Value, View};
+use tepui_semantics::{can_compute, may_fold};
 
-use super::policy::{Floats, Policy, can_compute, is_float};
+use super::policy::Policy;
 
 /// The constant that `inst` gives when its operands are the constants `operands`.
 ///
@@ -17,7 +18,7 @@ pub(super) fn fold(
 ) -> Option<Value> {
     let (view, globals) = (function.view(), function.globals());
     let def = view.def(inst);
-    if !view.props(inst).is_pure() || globals.is_decorated(view.annotations(inst)) {
+    if !view.stated_props(inst).is_pure() || globals.is_decorated(view.annotations(inst)) {
         return None;
     }
     if let Some(bits) = fold_integers(view, def, operands) {
@@ -27,18 +28,10 @@ pub(super) fn fold(
     let data: SmallVec<[Datum; 3]> =
         operands.iter().map(|&operand| datum(globals, operand)).collect::<Option<_>>()?;
     let result = evaluate(globals, def, &data).ok()?;
-    let only_moves = matches!(
-        def.op,
-        Op::Bitcast
-            | Op::Select
-            | Op::CompositeConstruct
-            | Op::CompositeExtract
-            | Op::VectorShuffle
-    );
-    let has_floats =
-        is_float(globals, def.ty) || operands.iter().any(|&v| is_float(globals, view.ty(v)));
-    let is_frozen = has_floats && !only_moves && policy.floats(view) == Floats::Frozen;
-    if is_frozen || !result.is_defined() || !can_compute(view, def.ty) {
+    if !may_fold(policy.floats(view, inst), def.op, &data, &result)
+        || !result.is_defined()
+        || !can_compute(view, def.ty)
+    {
         return None;
     }
     let ty = def.ty;

@@ -16,34 +16,9 @@ mod simplify;
 mod tests;
 mod vectors;
 
-use tepui_pass::Pipeline;
+pub(crate) use combine::Combine;
+pub(crate) use dead_components::DeadComponents;
+pub(crate) use sccp::Sccp;
+pub(crate) use simplify::Simplify;
 
-use crate::PassInfo;
-
-pub(crate) const PASSES: &[PassInfo] = &[
-    PassInfo {
-        name: "simplify",
-        summary: "Folds constants, applies algebraic rules, shortens chains and numbers values",
-        build: |options| Pipeline::new().each_function(simplify::Simplify(options.values.clone())),
-    },
-    PassInfo {
-        name: "sccp",
-        summary: "Finds the constants that flow around loops and past branches never taken",
-        build: |options| Pipeline::new().each_function(sccp::Sccp(options.values.clone())),
-    },
-    PassInfo {
-        name: "dead-components",
-        summary: "Removes what computes only components and members that nothing reads",
-        build: |_| Pipeline::new().each_function(dead_components::DeadComponents),
-    },
-    PassInfo {
-        name: "combine",
-        summary: "Fuses multiplies and adds, rebuilds vector ops, and fits loads to what is read",
-        build: |options| Pipeline::new().each_function(combine::Combine(options.values.clone())),
-    },
-];
-
-/// What the crate exports from here.
-pub(crate) mod api {
-    pub use super::options::ValueOptions;
-}
+pub use options::ValueOptions;

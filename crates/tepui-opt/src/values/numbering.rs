@@ -4,9 +4,9 @@ use std::hash::{Hash, Hasher};
 
 use hashbrown::HashTable;
 use rustc_hash::FxHasher;
-use tepui_dataflow::Address;
 use tepui_dominance::DominatorTree;
 use tepui_ir::{AnnotationKind, Block, Def, Flags, Form, Inst, Op, Props, View};
+use tepui_semantics::may_merge;
 
 /// The instructions seen so far, in a walk that comes to each after all that dominate it.
 pub(super) struct Numbering<'a> {
@@ -37,18 +37,15 @@ impl<'a> Numbering<'a> {
     #[inline]
     pub(super) fn find(&mut self, function: View<'_>, inst: Inst) -> Option<Inst> {
         let op = function.op(inst);
-        if matches!(op, Op::Exit | Op::Store | Op::Variable | Op::UntypedVariableKHR) {
+        if matches!(op, Op::Exit | Op::Store | Op::Variable) {
             return None;
         }
-        let props = function.props(inst);
+        let props = function.stated_props(inst);
         if props.contains(Props::MAY_TERMINATE) {
             self.start_stretch();
         }
-        let has_number = match op {
-            Op::Load => props.is_removable(),
-            _ => props.is_pure(),
-        };
-        if !has_number {
+        // A quick sieve. Whether it may be merged is asked only if there is a twin.
+        if op != Op::Load && !props.is_pure() {
             return None;
         }
         let (def, block) = (function.def(inst), function.block_of(inst));
@@ -75,12 +72,7 @@ impl<'a> Numbering<'a> {
             Some(dominators) if !is_local => dominators.dominates(home, block),
             _ => home == block,
         };
-        let is_constant = |address: Address| address.is_constant(function);
-        if is_available
-            && entry.inst != inst
-            && (def.op != Op::Load
-                || Address::of(function, def.operands[0]).is_some_and(is_constant))
-        {
+        if is_available && entry.inst != inst && may_merge(function, inst).is_ok() {
             return Some(entry.inst);
         }
         *entry = new;
@@ -94,7 +86,7 @@ impl<'a> Numbering<'a> {
             let inst = entry.inst;
             function.contains(inst)
                 && same_def(def, function.def(inst), true)
-                && function.flags(inst) == Flags::NONE
+                && function.flags(inst) == Flags::empty()
                 && !function.globals().is_decorated(function.annotations(inst))
         };
         let inst = self.seen.find(hash(def, true, None), is_it)?.inst;

@@ -4,11 +4,10 @@
 use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
-use tepui_ir::{Def, Editor, Flags, Inst, Op, Value};
+use tepui_ir::{Def, Editor, Flags, Inst, Op, Short, Value};
+use tepui_semantics::may_remove;
 
 use super::policy::Policy;
-
-pub(super) type Short<T> = SmallVec<[T; 4]>;
 
 /// Says that a simplification applied.
 pub(super) struct Changed;
@@ -56,7 +55,7 @@ impl<'a, 'f> Rewriter<'a, 'f> {
     #[inline]
     pub(super) fn source(&self, value: Value, user: Inst) -> Option<Inst> {
         value.as_inst().filter(|&inst| {
-            !self.flags(inst).without(self.flags(user)).contains(Flags::NON_UNIFORM)
+            !self.flags(inst).difference(self.flags(user)).contains(Flags::NON_UNIFORM)
                 && !self.is_decorated(inst)
         })
     }
@@ -76,12 +75,7 @@ impl<'a, 'f> Rewriter<'a, 'f> {
 
     /// Puts `value` in the place of `inst`.
     pub(super) fn forward(&mut self, inst: Inst, value: Value) -> Option<Changed> {
-        if self.flags(inst).contains(Flags::NON_UNIFORM)
-            && let Some(heir) = value.as_inst()
-        {
-            let flags = self.flags(heir) | Flags::NON_UNIFORM;
-            self.set_flags(heir, flags);
-        }
+        self.policy.environment.replace(inst, value);
         self.replace_uses(inst, value);
         self.discard(inst);
         Some(Changed)
@@ -111,7 +105,7 @@ impl<'a, 'f> Rewriter<'a, 'f> {
     #[inline]
     pub(super) fn is_dead(&self, inst: Inst) -> bool {
         !self.is_used(inst)
-            && self.props(inst).is_removable()
+            && may_remove(self.view(), inst).is_ok()
             && self.op(inst) != Op::FunctionParameter
     }
 
@@ -136,9 +130,4 @@ impl<'a, 'f> Rewriter<'a, 'f> {
             }
         }
     }
-}
-
-/// The flags for what does the work of two instructions.
-pub(super) fn merge_flags(a: Flags, b: Flags) -> Flags {
-    (a | b) & (Flags::NO_CONTRACTION | Flags::NON_UNIFORM) | a & b & Flags::RELAXED_PRECISION
 }

@@ -12,15 +12,15 @@
 //! Every value is taken to be a constant, and every edge never to be taken, until shown otherwise.
 //! Only values are replaced; `dead-cf` then removes the branches.
 
-use tepui_ir::{Block, ConstructKind, Editor, Error, Exit, Inst, Op, Table, Value, View};
+use tepui_ir::{Block, ConstructKind, Editor, Error, Exit, Inst, Op, Short, Table, Value, View};
 use tepui_pass::{Context, FunctionPass};
 
 use super::fold::fold;
 use super::policy::Policy;
-use super::rewriter::{Rewriter, Short};
+use super::rewriter::Rewriter;
 use crate::ValueOptions;
 
-pub(crate) struct Sccp(pub(super) ValueOptions);
+pub(crate) struct Sccp(pub(crate) ValueOptions);
 
 impl FunctionPass for Sccp {
     fn name(&self) -> &str {
@@ -28,13 +28,13 @@ impl FunctionPass for Sccp {
     }
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
-        if !is_promising(function.view()) {
+        if !may_outdo_folding(function.view()) {
             return Ok(());
         }
         let mut solver = Solver {
-            facts: Table::with_len(function.inst_bound()),
-            is_reached: Table::with_len(function.block_bound()),
-            taken: Table::with_len(function.block_bound()),
+            facts: function.inst_table(),
+            is_reached: function.block_table(),
+            taken: function.block_table(),
             edges: Vec::new(),
             changed: Vec::new(),
             constants: Vec::new(),
@@ -63,7 +63,7 @@ impl FunctionPass for Sccp {
 
 /// Whether there may be more to find than folding does: a branch on a constant, or a phi that
 /// starts as a constant and gets its next value from something that may leave it so.
-fn is_promising(function: View<'_>) -> bool {
+fn may_outdo_folding(function: View<'_>) -> bool {
     let is_constant = |value: &Value| function.globals().is_constant(*value);
     let may_stay = |value: &Value| {
         let op = value.as_inst().map(|inst| function.op(inst));

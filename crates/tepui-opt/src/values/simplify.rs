@@ -14,13 +14,13 @@
 //! numbers everything again, but tries to rewrite only what has changed, and its users.
 
 use tepui_dominance::{Dominance, DominatorTree};
-use tepui_ir::{Block, Def, Editor, Error, Flags, Form, Inst, Op, TypeKind, Value};
+use tepui_ir::{Block, Def, Editor, Error, Flags, Form, Inst, Op, Short, TypeKind, Value};
 use tepui_pass::{Context, FunctionPass};
 
 use super::fold::fold;
 use super::numbering::Numbering;
 use super::policy::Policy;
-use super::rewriter::{Changed, Rewriter, Short};
+use super::rewriter::{Changed, Rewriter};
 use super::{casts, composites, rules, vectors};
 use crate::ValueOptions;
 
@@ -30,7 +30,7 @@ const MAX_SWEEPS: usize = 3;
 /// backend's rules that undo each other get this far.
 const MAX_REWRITES: usize = 256;
 
-pub(crate) struct Simplify(pub(super) ValueOptions);
+pub(crate) struct Simplify(pub(crate) ValueOptions);
 
 impl FunctionPass for Simplify {
     fn name(&self) -> &str {
@@ -38,7 +38,7 @@ impl FunctionPass for Simplify {
     }
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
-        let sweep = Sweep { since: context.previous_run().unwrap_or(0), step: None };
+        let sweep = Simplification { since: context.previous_run().unwrap_or(0), step: None };
         sweep.run(&mut Rewriter::new(function, Policy::new(&self.0)), context);
         Ok(())
     }
@@ -55,16 +55,16 @@ impl FunctionPass for Simplify {
 /// A way to improve one instruction.
 pub(super) type Step = fn(&mut Rewriter<'_, '_>, Inst) -> Option<Changed>;
 
-/// What a sweep does.
+/// What the sweeps of one run do.
 #[derive(Clone, Copy)]
-pub(super) struct Sweep {
+pub(super) struct Simplification {
     /// The revision before which code is taken to be simple, unless its operands have changed.
     pub(super) since: u64,
     /// Another pass's step, which is tried on all code. Only new code is then numbered.
     pub(super) step: Option<Step>,
 }
 
-impl Sweep {
+impl Simplification {
     pub(super) fn run(mut self, code: &mut Rewriter<'_, '_>, context: &mut Context<'_>) {
         let has_branches = code.construct_after(code.entry()).is_some();
         let dominators = has_branches.then(|| context.get(Dominance, code.view()));
@@ -188,7 +188,7 @@ fn regroup(code: &mut Rewriter<'_, '_>, numbering: &Numbering<'_>, inst: Inst) -
     let (op @ (Op::IAdd | Op::IMul), &[x, y]) = (code.op(inst), code.operands(inst)) else {
         return None;
     };
-    let is_plain = |inst| code.flags(inst) == Flags::NONE && !code.is_decorated(inst);
+    let is_plain = |inst| code.flags(inst) == Flags::empty() && !code.is_decorated(inst);
     let ty = code.ty(inst);
     let operands = [(x, y), (y, x)].into_iter().find_map(|(inner, c)| {
         let inner = inner.as_inst().filter(|&inner| code.op(inner) == op && is_plain(inner))?;
@@ -214,9 +214,7 @@ fn fold_constants(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
 
 /// The one value that `phi` can have, if it may be replaced.
 fn only_value(code: &Rewriter<'_, '_>, phi: Inst) -> Option<Value> {
-    let mut others = code.operands(phi).iter().copied().filter(|&value| value != phi.into());
-    let first = others.next().filter(|_| code.form() == Form::Plain)?;
-    others.all(|other| other == first).then_some(first)
+    code.trivial_value(phi).filter(|_| code.form() == Form::Plain)
 }
 
 /// An undefined arm may as well equal the other.

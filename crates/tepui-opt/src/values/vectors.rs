@@ -4,10 +4,10 @@
 //! components is traced to where it was computed, and the vector is then built from those in one
 //! instruction if any can do it.
 
-use tepui_ir::{Def, Inst, Op, Type, Value};
+use tepui_ir::{Def, Inst, Op, Short, Type, Value};
 
 use super::composites::{component_source, moves_parts};
-use super::rewriter::{Changed, Rewriter, Short};
+use super::rewriter::{Changed, Rewriter};
 
 /// How many instructions a component is traced through.
 const MAX_CHAIN: usize = 12;

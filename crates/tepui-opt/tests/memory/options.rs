@@ -256,3 +256,20 @@ fn each_of_many_entry_points_keeps_the_inputs_that_it_reaches() {
         assert_eq!(entry.interface, inputs[at..]);
     }
 }
+
+#[test]
+fn a_conversion_is_left_to_a_device_that_rounds_toward_zero() {
+    for (mode, stays) in [("RoundingModeRTZ(16)", true), ("RoundingModeRTZ(64)", false)] {
+        let source = format!(
+            r#"tir 1
+            spirv 1.4
+            capabilities Shader, Float16, RoundingModeRTZ
+            @wide: f32 = SpecConstant 1.0009 #[SpecId(0)]
+            @narrow: f16 = SpecConstantOp FConvert, @wide
+            entry GLCompute "main" @main()
+            fn @main() #[{mode}] {{}}"#
+        );
+        let module = run(&["specialize"], &source, |it| it.freeze_spec_constants = true).unwrap();
+        assert_eq!(text::print(&module).contains("FConvert"), stays, "{mode}");
+    }
+}

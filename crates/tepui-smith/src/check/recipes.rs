@@ -121,7 +121,7 @@ pub(super) fn standard(choices: &mut Choices<'_>) -> Recipe {
 }
 
 pub(super) fn all_passes() -> impl Iterator<Item = &'static str> {
-    tepui_opt::passes().map(tepui_opt::PassInfo::name)
+    tepui_opt::passes().map(tepui_opt::PassKind::name)
 }
 
 fn shuffled(names: &[&'static str], choices: &mut Choices<'_>) -> Recipe {

@@ -13,7 +13,7 @@ impl Writer<'_> {
         list: Annotations,
         flags: Flags,
     ) -> Result<(), Error> {
-        if flags != Flags::NONE {
+        if flags != Flags::empty() {
             flags.decorations().for_each(|flag| self.decorations.emit(DECORATE, &[id, flag.0]));
         }
         if list == Annotations::NONE { Ok(()) } else { self.annotations(id, list) }

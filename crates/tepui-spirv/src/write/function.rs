@@ -20,8 +20,8 @@ pub(super) fn write(writer: &mut Writer<'_>, function: View<'_>) -> Result<(), E
     writer.is_written[function.global()] = true;
     let (returns, ty) = (writer.ids.ty(function.returns()), writer.function_type(function));
     writer.code.emit(opcode::FUNCTION, &[returns, id, function.control().0, ty]);
-    writer.annotate(id, function.globals().annotations(function.global()), Flags::NONE)?;
-    let locals = Table::with_len(function.inst_bound());
+    writer.annotate(id, function.globals().annotations(function.global()), Flags::empty())?;
+    let locals = function.inst_table();
     let (plan, label, source, dominators) = Default::default();
     let mut body = BodyWriter { writer, function, locals, plan, label, source, dominators };
     function.params().iter().try_for_each(|&param| body.inst(param))?;

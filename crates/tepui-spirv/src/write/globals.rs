@@ -19,7 +19,7 @@ struct Holds {
 impl Writer<'_> {
     /// Writes those that `late` does not take.
     pub(super) fn globals(&mut self, late: &mut Late) -> Result<(), Error> {
-        let (mut variables, mut types) = (0, Table::with_len(self.module.globals().bound()));
+        let (mut variables, mut types) = (0, Table::with_capacity(self.module.globals().bound()));
         let globals = self.module.globals();
         let order = globals.definition_order();
         for &global in order.iter().filter(|&&global| globals.op(global) == Op::ExtInstImport) {
@@ -125,7 +125,7 @@ impl Writer<'_> {
                 u32::from(opcode::EXT_INST_WITH_FORWARD_REFS - opcode::EXT_INST);
         }
         self.is_written[global] = true;
-        self.annotate(id, globals.annotations(global), Flags::NONE)
+        self.annotate(id, globals.annotations(global), Flags::empty())
     }
 
     /// Declares `member` ahead of its definition, if it is a pointer type that is not written yet.

@@ -161,8 +161,8 @@ impl<'m> Writer<'m> {
         let globals = module.globals().bound();
         Self {
             module,
-            ids: Ids { next: 1, globals: Table::with_len(globals), sets: Vec::new() },
-            is_written: Table::with_len(globals),
+            ids: Ids { next: 1, globals: Table::with_capacity(globals), sets: Vec::new() },
+            is_written: Table::with_capacity(globals),
             may_look_ahead: may_look_ahead(module),
             function_types: Default::default(),
             entries: Vec::with_capacity(32),

@@ -56,8 +56,7 @@ pub(super) fn plan(function: View<'_>, ids: &mut Ids) -> Result<Plan, Error> {
         !reached[block] && follows_reached && function.is_in_continuing(block)
     };
     let is_compact = !function.blocks().any(is_stranded);
-    let mut planner =
-        Planner { function, plan: Table::with_len(function.block_bound()), reached, is_compact };
+    let mut planner = Planner { function, plan: function.block_table(), reached, is_compact };
     for block in function.blocks() {
         planner.block(block, ids)?;
     }

@@ -8,14 +8,14 @@ mod locals;
 mod tokens;
 mod values;
 
+use declarations::Declared;
+use locals::Locals;
 use rustc_hash::FxHashMap;
+use tokens::{Kind, Token, Tokens};
 
 use super::syntax::{PROPS, VERSION};
 use crate::spv::{AddressingModel, Capability, EnumKind, ExecutionModel, MemoryModel};
 use crate::{EntryPoint, Error, Func, Inst, Module, Op, OpDecl, Place, Props, Table};
-use declarations::Declared;
-use locals::Locals;
-use tokens::{Kind, Token, Tokens};
 
 /// The module that `text` describes.
 ///
@@ -170,7 +170,7 @@ impl<'a> Parser<'a> {
         }
         let mut props = Props::UNKNOWN;
         if self.tokens.eat_on_line("(") {
-            props = Props::NONE;
+            props = Props::empty();
             self.list_until(")", |p| {
                 let token = p.tokens.take();
                 let found = PROPS.iter().find(|prop| prop.0 == token.text);

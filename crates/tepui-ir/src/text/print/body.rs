@@ -74,7 +74,7 @@ impl<'a> Body<'a> {
     fn has_attributes(&self, inst: Inst) -> bool {
         let view = self.view;
         (view.flags(inst), view.annotations(inst), view.location(inst))
-            != (Flags::NONE, Annotations::NONE, Location::NONE)
+            != (Flags::empty(), Annotations::NONE, Location::NONE)
     }
 
     /// Whether the closing brace says all about how `block` ends.
@@ -141,8 +141,8 @@ impl Printer<'_> {
 
     fn name_locals(&mut self, view: View<'_>) {
         let locals = &mut self.listing.functions[view.func()];
-        locals.spans = Table::with_len(view.block_bound());
-        self.local_names = Table::with_len(view.inst_bound());
+        locals.spans = view.block_table();
+        self.local_names = view.inst_table();
         let code = view.blocks().flat_map(|block| view.function().insts_with_debug(block));
         for inst in view.params().iter().copied().chain(code) {
             let name = spelled_name(self.globals, view.annotations(inst));

@@ -15,13 +15,14 @@ mod names;
 mod plan;
 mod values;
 
+pub use listing::Listing;
+use plan::Plan;
+
 use super::syntax::{PROPS, VERSION};
 use crate::spv::EnumKind;
 use crate::{
     EntryPoint, Func, Global, Globals, Header, Inst, Module, Props, ResultKind, Table, Type,
 };
-pub use listing::Listing;
-use plan::Plan;
 
 /// The text of `module`, which [`parse`](super::parse()) reads back.
 ///
@@ -53,7 +54,7 @@ impl<'a> Printer<'a> {
     fn new(module: &'a Module, listing: &'a mut Listing) -> Self {
         let globals = module.globals();
         let plan = Plan::new(globals);
-        let mut global_names = Table::with_len(globals.bound());
+        let mut global_names = globals.table();
         let functions = module.funcs().map(|func| module.view(func).global());
         for global in plan.declared.iter().copied().chain(functions) {
             let name = names::spelled_name(globals, globals.annotations(global));

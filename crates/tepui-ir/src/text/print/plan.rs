@@ -16,7 +16,7 @@ pub(super) struct Plan {
 
 impl Plan {
     pub(super) fn new(globals: &Globals) -> Self {
-        let mut plan = Self { depth: Table::with_len(globals.bound()), declared: Vec::new() };
+        let mut plan = Self { depth: globals.table(), declared: Vec::new() };
         // The interned parts of an interned global are older than it is.
         for global in globals.iter() {
             if plan.has_inline_form(globals, global) {
@@ -90,7 +90,7 @@ impl Plan {
                 && op != Op::Function
         };
         let (mut order, mut stack) = (Vec::new(), Vec::new());
-        let mut seen: Table<Global, bool> = Table::with_len(globals.bound());
+        let mut seen: Table<Global, bool> = globals.table();
         for root in roots.filter(is_declared) {
             stack.push((root, false));
             while let Some((global, is_expanded)) = stack.pop() {

@@ -7,7 +7,7 @@
 
 use tepui_ir::{Builder, Def, Flags, Inst, Op, Props, Type, Value, View};
 
-use crate::calls::legality::{can_rebuild, is_variable};
+use crate::calls::rebuild::can_rebuild;
 
 /// How a call's arguments follow from what is passed: trees of [`Step`]s in prefix order.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -45,7 +45,7 @@ impl Arguments {
             while let Some((value, is_whole)) = work.pop() {
                 let (def, inst) = (function.def(value), value.as_inst());
                 let flags =
-                    inst.map_or(Flags::NONE, |inst| function.flags(inst) & Flags::NON_UNIFORM);
+                    inst.map_or(Flags::empty(), |inst| function.flags(inst) & Flags::NON_UNIFORM);
                 let is_data = function.globals().is_data(def.ty);
                 let pointee =
                     function.globals().pointee(def.ty).filter(|&ty| function.globals().is_data(ty));
@@ -55,7 +55,7 @@ impl Arguments {
                     (Some(_), Some(pointee)) if def.op == Op::Variable => {
                         Step::Variable(this.variable(value, pointee, is_written))
                     }
-                    _ if !is_data && (is_variable(def.op) || def.op == Op::FunctionParameter) => {
+                    _ if !is_data && (def.op.is_variable() || def.op == Op::FunctionParameter) => {
                         Step::Fixed(value)
                     }
                     (Some(inst), _) if can_rebuild(function, inst) => {
@@ -122,8 +122,8 @@ impl Shape {
         let mut stack: Vec<Value> = Vec::new();
         for step in self.0.iter().rev() {
             let (value, flags) = match *step {
-                Step::Fixed(value) => (value, Flags::NONE),
-                Step::Variable(index) => (variables[index], Flags::NONE),
+                Step::Fixed(value) => (value, Flags::empty()),
+                Step::Variable(index) => (variables[index], Flags::empty()),
                 Step::Content(index, _, flags) => (b.load(variables[index]), flags),
                 Step::Derived { op, ty, flags, ref literals, operands } => {
                     let operands: Vec<Value> =
@@ -131,7 +131,7 @@ impl Shape {
                     (b.emit_def(Def::new(op, ty, &operands).with_literals(literals)), flags)
                 }
             };
-            if let Some(inst) = value.as_inst().filter(|_| flags != Flags::NONE) {
+            if let Some(inst) = value.as_inst().filter(|_| flags != Flags::empty()) {
                 b.set_flags(inst, flags);
             }
             stack.push(value);

@@ -24,9 +24,9 @@ use tepui_ir::{
     Value, View,
 };
 use tepui_pass::Context;
+use tepui_semantics::can_merge;
 
 use super::budget::Budget;
-use super::legality::can_merge;
 use super::single_exit::make_single_exit;
 use super::splice::{Body, prologue};
 use arguments::{Arguments, Shape};

@@ -1,16 +1,17 @@
 //! Carries values from one state to another in variables, and keeps those from being promoted.
 
 use rustc_hash::FxHashMap;
-use tepui_ir::spv::{MemoryAccess, StorageClass};
+use tepui_ir::spv::StorageClass;
 use tepui_ir::{
-    Block, Class, Construct, Def, Editor, Flags, Inst, Op, Region, Scalar, Table, Use, Value,
+    Block, Class, Construct, Editor, Flags, Inst, Op, Region, Scalar, Table, Use, Value,
 };
+use tepui_semantics::make_volatile;
 
-use crate::calls::legality::can_rebuild;
+use crate::calls::rebuild::can_rebuild;
 
 /// Makes each use of a value from another case of `switch` load it, or compute it again.
 pub(super) fn spill_shared_values(function: &mut Editor<'_>, switch: Construct) {
-    let mut case_of: Table<Block, Option<Region>> = Table::with_len(function.block_bound());
+    let mut case_of: Table<Block, Option<Region>> = function.block_table();
     let (mut pointers, mut values): (Vec<Inst>, Vec<Inst>) = Default::default();
     for &case in function.regions(switch) {
         for block in function.blocks_in(case) {
@@ -107,12 +108,5 @@ pub(super) fn keep_in_memory(function: &mut Editor<'_>, states: usize) {
     if variables.len().saturating_mul(states) <= view.size() {
         return;
     }
-    for access in accesses {
-        let def = function.def(access);
-        let (op, ty, operands) = (def.op, def.ty, def.operands.to_vec());
-        let mut literals = def.literals.to_vec();
-        literals.resize(literals.len().max(1), 0);
-        literals[0] |= MemoryAccess::Volatile.0;
-        function.rewrite(access, Def::new(op, ty, &operands).with_literals(&literals));
-    }
+    accesses.into_iter().for_each(|access| make_volatile(function, access));
 }

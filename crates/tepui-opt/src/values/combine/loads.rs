@@ -1,13 +1,12 @@
 //! Loads that are as wide as what is read of them.
 
 use rustc_hash::FxHashMap;
-use tepui_dataflow::Address;
 use tepui_dominance::Dominance;
-use tepui_ir::{Def, Flags, Inst, Op, Type, TypeKind, Value};
+use tepui_ir::{Def, Flags, Inst, Op, Short, Type, TypeKind, Value};
 use tepui_pass::Context;
+use tepui_semantics::{Address, can_compute, is_plain};
 
-use crate::values::policy::can_compute;
-use crate::values::rewriter::{Changed, Rewriter, Short};
+use crate::values::rewriter::{Changed, Rewriter};
 
 /// A load of a vector, or of one of its components.
 struct Read {
@@ -21,7 +20,7 @@ struct Read {
 /// Has one load of a vector in constant memory serve all that read parts of it.
 pub(super) fn widen(code: &mut Rewriter<'_, '_>, context: &mut Context<'_>) {
     let loads =
-        || code.blocks().flat_map(|block| code.insts(block)).filter(|&i| is_plain_load(code, i));
+        || code.blocks().flat_map(|block| code.insts(block)).filter(|&i| is_bare_load(code, i));
     let is_scalar =
         |&load: &Inst| matches!(code.globals().kind(code.ty(load)), TypeKind::Scalar(_));
     if !loads().filter(is_scalar).any(|load| read(code, load).is_some()) {
@@ -57,10 +56,11 @@ pub(super) fn widen(code: &mut Rewriter<'_, '_>, context: &mut Context<'_>) {
     code.touched.clear();
 }
 
-fn is_plain_load(code: &Rewriter<'_, '_>, inst: Inst) -> bool {
+/// Whether `inst` is a plain load, with no mask or decoration for a new one to take over.
+fn is_bare_load(code: &Rewriter<'_, '_>, inst: Inst) -> bool {
     code.op(inst) == Op::Load
         && code.literals(inst).is_empty()
-        && code.props(inst).is_removable()
+        && is_plain(code.view(), inst)
         && !code.is_decorated(inst)
 }
 
@@ -118,7 +118,7 @@ fn extract_instead(code: &mut Rewriter<'_, '_>, load: Inst, vector: Inst, compon
 pub(super) fn narrow(code: &mut Rewriter<'_, '_>, extract: Inst) -> Option<Changed> {
     let load = code.source_with(Op::Load, code.operands(extract)[0], extract)?;
     let pointer = code.source_with(Op::AccessChain, code.operands(load)[0], extract)?;
-    code.only_use(load).and(code.only_use(pointer)).filter(|_| is_plain_load(code, load))?;
+    code.only_use(load).and(code.only_use(pointer)).filter(|_| is_bare_load(code, load))?;
     let mut whole = code.ty(load);
     for &index in code.literals(extract) {
         code.globals().member_count(whole)?;

@@ -1,8 +1,8 @@
 //! Matrix instructions for what is done column by column or element by element.
 
-use tepui_ir::{Def, Flags, Inst, Op, TypeKind, Value};
+use tepui_ir::{Def, Flags, Inst, Op, Short, TypeKind, Value};
 
-use crate::values::rewriter::{Changed, Rewriter, Short};
+use crate::values::rewriter::{Changed, Rewriter};
 
 /// The matrix that `value` is extracted from, directly or by way of a column, and the path to it.
 fn part(code: &Rewriter<'_, '_>, value: Value, user: Inst) -> Option<(Value, Short<u32>)> {

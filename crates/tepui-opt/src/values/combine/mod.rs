@@ -23,13 +23,13 @@ use tepui_pass::{Context, FunctionPass};
 use super::policy::Policy;
 use super::rewriter::{Changed, Rewriter};
 use super::rules::RuleSet;
-use super::simplify::Sweep;
+use super::simplify::Simplification;
 use crate::ValueOptions;
 
 static RULES: LazyLock<RuleSet> =
     LazyLock::new(|| RuleSet::of(include_str!("../rules/combine.rules")));
 
-pub(crate) struct Combine(pub(super) ValueOptions);
+pub(crate) struct Combine(pub(crate) ValueOptions);
 
 impl FunctionPass for Combine {
     fn name(&self) -> &str {
@@ -38,7 +38,7 @@ impl FunctionPass for Combine {
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
         let mut code = Rewriter::new(function, Policy::new(&self.0));
-        let sweep = Sweep { since: code.revision(), step: Some(combine) };
+        let sweep = Simplification { since: code.revision(), step: Some(combine) };
         loads::widen(&mut code, context);
         sweep.run(&mut code, context);
         Ok(())

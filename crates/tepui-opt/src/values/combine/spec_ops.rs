@@ -1,8 +1,9 @@
 //! Integer arithmetic on specialization constants, done once when the pipeline is made.
 
-use tepui_ir::{Class, Def, Flags, Inst, Op, OpSet, Props, TypeRule, Value};
+use tepui_ir::{Def, Inst, Op, Short, TypeKind, Value};
+use tepui_semantics::may_specialize;
 
-use crate::values::rewriter::{Changed, Rewriter, Short};
+use crate::values::rewriter::{Changed, Rewriter};
 
 pub(super) fn hoist(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
     let (def, globals) = (code.def(inst), code.globals());
@@ -22,22 +23,9 @@ pub(super) fn hoist(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> 
     {
         return None;
     }
-    let info = globals.info(def.op);
-    let (scalar, 1) = globals.shape(def.ty)? else { return None };
-    let (OpSet::Core, opcode) = info.encoding()? else { return None };
-    let is_allowed = match info.rule() {
-        TypeRule::Same(Class::Int | Class::Bool) => def.op != Op::BitReverse,
-        TypeRule::Test(Class::Int) | TypeRule::Shift => true,
-        _ => def.op == Op::Select && scalar.class() != Class::Float,
-    };
-    // A branch may be all that keeps a division from trapping.
-    let is_safe = info.props().contains(Props::SPECULATABLE)
-        || globals
-            .bits(*def.operands.last()?)
-            .is_some_and(|bits| bits != 0 && bits != scalar.mask());
-    if !is_allowed
-        || !is_safe
-        || code.flags(inst) != Flags::NONE
+    let (_, opcode) = globals.info(def.op).encoding()?;
+    if !matches!(globals.kind(def.ty), TypeKind::Scalar(_))
+        || may_specialize(code.view(), inst).is_err()
         || !code.policy.has(Op::SpecConstantOp)
     {
         return None;

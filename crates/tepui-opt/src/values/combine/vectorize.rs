@@ -1,9 +1,10 @@
 //! Vector instructions for what is done component by component.
 
-use tepui_ir::{Def, Flags, Inst, Op, Props, TypeRule, Value};
+use tepui_ir::{Def, Flags, Inst, Op, Props, Short, TypeRule, Value};
+use tepui_semantics::can_compute;
+use tepui_semantics::follows_from_operands;
 
-use crate::values::policy::can_compute;
-use crate::values::rewriter::{Changed, Rewriter, Short};
+use crate::values::rewriter::{Changed, Rewriter};
 use crate::values::vectors::extracted;
 
 /// How many levels of operands count towards what vectorizing saves.
@@ -24,7 +25,7 @@ pub(super) fn lanewise(code: &mut Rewriter<'_, '_>, construct: Inst) -> Option<C
         operands.push(code.add(
             construct,
             Def::new(Op::CompositeConstruct, ty, &column),
-            Flags::NONE,
+            Flags::empty(),
         ));
     }
     let flags = code.flags(lanes[0]) | code.flags(construct) & Flags::NON_UNIFORM;
@@ -40,9 +41,9 @@ fn alike(code: &Rewriter<'_, '_>, scalars: &[Value], user: Inst) -> Option<Short
             .then_some(lane)
     };
     let first = lane(scalars.first()?)?;
-    let (op, props) = (code.op(first), code.props(first));
+    let (op, props) = (code.op(first), code.view().stated_props(first));
     if !props.contains(Props::LANEWISE)
-        || props.contains(Props::CONVERGENT)
+        || !follows_from_operands(code.view(), first)
         || code.globals().info(op).rule() == TypeRule::Unchecked
         || !code.policy.has(op)
         || !can_compute(code.view(), code.ty(first))

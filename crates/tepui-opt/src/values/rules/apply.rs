@@ -2,23 +2,22 @@
 
 use smallvec::SmallVec;
 use tepui_ir::eval::{Datum, evaluate};
-use tepui_ir::{Def, Flags, Inst, Op, Props, Scalar, Type, TypeRule, Value};
+use tepui_ir::{Def, Flags, Inst, Op, Scalar, Short, Type, TypeRule, Value};
+use tepui_semantics::{Floats, can_compute, follows_from_operands, keeps_range};
 
 use super::{Application, Head, MAX_VARIABLES, Rule, Term};
 use crate::values::fold::datum;
-use crate::values::policy::{Floats, can_compute, is_float, same_integers};
-use crate::values::rewriter::{Changed, Rewriter, Short, merge_flags};
+use crate::values::policy::same_integers;
+use crate::values::rewriter::{Changed, Rewriter};
 
 pub(super) fn apply(rule: &Rule, code: &mut Rewriter<'_, '_>, root: Inst) -> Option<Changed> {
     let flags = code.flags(root);
-    let mut found = Match { root, values: [None; _], flags, has_floats: false };
+    let mut found = Match { root, values: [None; _], flags, floats: Floats::Fast };
     if !found.application(code, &rule.pattern, root) {
         return None;
     }
     let needed = if rule.is_exact { Floats::Exact } else { Floats::Fast };
-    if found.has_floats && code.policy.floats(code.view()) < needed
-        || !rule.is_exact && found.flags.contains(Flags::NO_CONTRACTION)
-    {
+    if found.floats < needed {
         return None;
     }
     let ty = code.ty(root);
@@ -38,7 +37,8 @@ struct Match {
     values: [Option<Value>; MAX_VARIABLES],
     /// For what replaces all the instructions matched.
     flags: Flags,
-    has_floats: bool,
+    /// The least that any of them allows.
+    floats: Floats,
 }
 
 impl Match {
@@ -53,13 +53,14 @@ impl Match {
             && operands.len() == pattern.operands.len()
             && pattern.operands.iter().zip(operands).all(|(term, &v)| self.term(code, term, v))
             && code.literals(inst).is_empty()
-            && is_movable(code.props(inst))
+            && follows_from_operands(code.view(), inst)
             && !code.is_decorated(inst);
         if fits {
-            self.flags = merge_flags(self.flags, code.flags(inst));
-            self.has_floats |= op != Op::Select
-                && (is_float(globals, code.ty(inst))
-                    || operands.first().is_some_and(|&v| is_float(globals, code.ty(v))));
+            self.flags = self.flags.merged(code.flags(inst));
+            // A select only moves floats.
+            if op != Op::Select {
+                self.floats = self.floats.min(code.policy.floats(code.view(), inst));
+            }
         }
         fits
     }
@@ -90,11 +91,6 @@ impl Match {
             }),
         }
     }
-}
-
-/// Whether an op gives the same wherever it runs.
-fn is_movable(props: Props) -> bool {
-    props.is_pure() && !props.contains(Props::CONVERGENT)
 }
 
 /// The bits of a number as a `scalar`, if it can be one.
@@ -208,7 +204,8 @@ impl Plan<'_, '_, '_> {
             && let Some(data) = parts.iter().map(known).collect::<Option<SmallVec<[_; 3]>>>()
         {
             let result = evaluate(self.code.globals(), Def::new(op, ty, &[]), &data).ok()?;
-            let is_good = result.is_defined() && (self.is_exact || keeps_range(op, &result));
+            let is_good = result.is_defined()
+                && (self.is_exact || keeps_range(op, self.code.flags(self.found.root), &result));
             return is_good.then_some(Part::Computed(result));
         }
         if !self.is_valid(op, ty, &types) {
@@ -287,18 +284,4 @@ impl Plan<'_, '_, '_> {
         code.set_flags(root, self.found.flags);
         Some(Changed)
     }
-}
-
-/// Whether constants that an inexact rule combines neither overflow nor vanish, as they might not
-/// have done in their first order.
-fn keeps_range(op: Op, result: &Datum) -> bool {
-    let Some((scalar @ Scalar::Float { bits }, _)) = result.shape() else { return true };
-    let least = match bits {
-        16 => 1.0 / 16384.0,
-        32 => f32::MIN_POSITIVE.into(),
-        _ => f64::MIN_POSITIVE,
-    };
-    let may_vanish = !matches!(op, Op::FMul | Op::FDiv);
-    let mut values = result.components().filter_map(|bits| Datum::scalar(scalar, bits?).to_f64());
-    values.all(|value| value.is_finite() && (may_vanish || value.abs() >= least))
 }

@@ -12,12 +12,12 @@ use rustc_hash::FxHashMap;
 use tepui_ir::{Editor, Error, Inst, Op, Value};
 use tepui_pass::{Context, FunctionPass};
 
-use crate::sweep::{Lowering, all_insts, builder, remove_unused};
+use crate::lowering::{Lowering, all_insts, builder, remove_unused};
 use crate::vectors::Vectors;
 
-pub(crate) struct Beside(pub(crate) Vectors);
+pub(crate) struct ConfineWideVectors(pub(crate) Vectors);
 
-impl FunctionPass for Beside {
+impl FunctionPass for ConfineWideVectors {
     fn name(&self) -> &str {
         "keep-vectors-beside"
     }

@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 use tepui_ir::{Block, Builder, Def, Editor, Error, Flags, Inst, Op, Type, Value, View};
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::may_remove;
 
 use crate::parts;
 
@@ -67,9 +68,9 @@ pub(crate) trait Lowering: Send + Sync {
 }
 
 /// A [`Lowering`] as a pass.
-pub(crate) struct Sweep<L>(pub(crate) L);
+pub(crate) struct AsPass<L>(pub(crate) L);
 
-impl<L: Lowering> FunctionPass for Sweep<L> {
+impl<L: Lowering> FunctionPass for AsPass<L> {
     fn name(&self) -> &str {
         self.0.name()
     }
@@ -101,7 +102,7 @@ impl<L: Lowering> FunctionPass for Sweep<L> {
     }
 }
 
-impl<L: Lowering> Sweep<L> {
+impl<L: Lowering> AsPass<L> {
     fn split_phis(
         &self,
         function: &mut Editor<'_>,
@@ -209,7 +210,7 @@ pub(crate) fn all_insts(function: View<'_>) -> impl Iterator<Item = Inst> + '_ {
 pub(crate) fn remove_unused(function: &mut Editor<'_>) {
     for inst in all_insts(function.view()).collect::<Vec<Inst>>().into_iter().rev() {
         let gives_value = function.ty(inst) != Type::VOID;
-        if gives_value && !function.is_used(inst) && function.props(inst).is_removable() {
+        if gives_value && !function.is_used(inst) && may_remove(function.view(), inst).is_ok() {
             function.remove(inst);
         }
     }

@@ -1,11 +1,14 @@
-//! Which calls cannot stay, and which cannot go, in valid SPIR-V.
+//! Which calls cannot stay, and which cannot go, in valid SPIR-V (SPIR-V 2.16.1, Universal
+//! Validation Rules).
 
-use tepui_ir::spv::{Capability, StorageClass};
+use tepui_ir::spv::StorageClass;
 use tepui_ir::{Exit, Inst, Op, Type, TypeKind, Value, View};
+
+use crate::types::can_merge;
 
 /// Whether `call` passes or gives something that SPIR-V allows only once it is inlined, as code
 /// from HLSL does before legalization.
-pub(super) fn must_inline(caller: View<'_>, call: Inst) -> bool {
+pub fn must_inline(caller: View<'_>, call: Inst) -> bool {
     let ty = caller.ty(call);
     let is_legal_result = match caller.globals().storage_class(ty) {
         Some(_) => can_merge(caller, ty),
@@ -15,7 +18,7 @@ pub(super) fn must_inline(caller: View<'_>, call: Inst) -> bool {
 }
 
 /// Whether `callee` returns from several places something that no phi could gather.
-pub(crate) fn cannot_inline(callee: View<'_>) -> bool {
+pub fn cannot_inline(callee: View<'_>) -> bool {
     callee.returns() != Type::VOID
         && !can_merge(callee, callee.returns())
         && callee.blocks().filter(|&block| callee.exit(block) == Exit::Return).nth(1).is_some()
@@ -27,7 +30,7 @@ fn can_pass(caller: View<'_>, argument: Value) -> bool {
         return !hides_handle(caller, ty);
     };
     let is_whole =
-        is_variable(caller.def(argument).op) || caller.def(argument).op == Op::FunctionParameter;
+        caller.def(argument).op.is_variable() || caller.def(argument).op == Op::FunctionParameter;
     match class {
         _ if can_merge(caller, ty) => true,
         StorageClass::UniformConstant => true,
@@ -41,22 +44,6 @@ fn can_pass(caller: View<'_>, argument: Value) -> bool {
     }
 }
 
-pub(super) fn is_variable(op: Op) -> bool {
-    matches!(op, Op::Variable | Op::UntypedVariableKHR)
-}
-
-/// Whether a phi may have type `ty`.
-pub(crate) fn can_merge(function: View<'_>, ty: Type) -> bool {
-    let has = |capability| function.header().capabilities.contains(&capability);
-    match function.globals().storage_class(ty) {
-        Some(StorageClass::StorageBuffer) => {
-            has(Capability::VariablePointersStorageBuffer) || has(Capability::VariablePointers)
-        }
-        Some(StorageClass::Workgroup) => has(Capability::VariablePointers),
-        _ => function.globals().is_data(ty),
-    }
-}
-
 /// Whether `ty` is a struct with a handle or a logical pointer in it.
 fn hides_handle(function: View<'_>, ty: Type) -> bool {
     matches!(function.globals().kind(ty), TypeKind::Struct { .. })
@@ -67,26 +54,11 @@ fn hides_handle(function: View<'_>, ty: Type) -> bool {
 /// are opaque too, but have no other home.
 fn is_handle_or_holder(function: View<'_>, ty: Type) -> bool {
     let globals = function.globals();
-    let element = |&ty: &Type| match globals.kind(ty) {
-        TypeKind::Array { element, .. } => Some(element),
-        _ => None,
-    };
-    let ty = std::iter::successors(Some(ty), element).last().unwrap_or(ty);
+    let ty = globals.innermost(ty);
     match globals.op(ty.global()) {
         Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => true,
         Op::TypeAccelerationStructureKHR => true,
         Op::TypePointer | Op::TypeUntypedPointerKHR => !can_merge(function, ty),
         _ => hides_handle(function, ty),
     }
-}
-
-/// Whether `inst` gives a pointer or a handle that can be computed again wherever it is needed.
-pub(super) fn can_rebuild(function: View<'_>, inst: Inst) -> bool {
-    let class = |value: Value| function.globals().storage_class(function.ty(value));
-    !can_merge(function, function.ty(inst))
-        && match function.op(inst) {
-            Op::Load => class(function.operands(inst)[0]) == Some(StorageClass::UniformConstant),
-            Op::Phi | Op::FunctionParameter => false,
-            op => !is_variable(op) && function.props(inst).is_pure(),
-        }
 }

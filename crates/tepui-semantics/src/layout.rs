@@ -1,16 +1,19 @@
-//! Where the parts of a type lie: as its decorations say, or in the natural layout.
+//! Where the parts of a type lie: as its decorations say (SPIR-V 2.18.1, Memory Layout), or in the
+//! natural layout.
 //!
 //! In the natural layout a scalar is aligned to its size, a Boolean takes four bytes, and a
 //! composite is aligned as its largest scalar. Sizes are 32-bit constants, or specialization
 //! constants where lengths are.
 
+use tepui_ir::Qualifiers;
 use tepui_ir::spv::Decoration;
 use tepui_ir::{AnnotationKind, Def, Globals, Op, Scalar, Table, Type, TypeKind, Value};
 
-use crate::sweep::Attempt;
+/// A part of a layout, or what the type lacks for it.
+pub type Known<T> = Result<T, &'static str>;
 
 /// The size of a scalar or a device address in memory.
-pub(crate) fn scalar_size(globals: &Globals, ty: Type) -> Option<u32> {
+pub fn scalar_size(globals: &Globals, ty: Type) -> Option<u32> {
     match globals.kind(ty) {
         TypeKind::Scalar(Scalar::Bool) => Some(4),
         TypeKind::Scalar(scalar) => Some(scalar.bits().div_ceil(8)),
@@ -42,19 +45,22 @@ fn combine(globals: &mut Globals, op: Op, a: Value, b: Value) -> Option<Value> {
 }
 
 /// Room that grows by one thing after another.
-#[derive(Clone, Copy)]
-pub(super) struct Room {
-    pub(super) size: Value,
-    alignment: u32,
+#[derive(Clone, Copy, Debug)]
+pub struct Room {
+    /// In bytes.
+    pub size: Value,
+    /// What its start is a multiple of.
+    pub alignment: u32,
 }
 
 impl Room {
-    pub(super) fn new(globals: &mut Globals, size: u32) -> Self {
+    /// `size` bytes, anywhere.
+    pub fn new(globals: &mut Globals, size: u32) -> Self {
         Self { size: globals.u32(size), alignment: 1 }
     }
 
     /// Makes room for `thing`, and gives its offset.
-    pub(super) fn add(&mut self, globals: &mut Globals, thing: Self) -> Option<Value> {
+    pub fn add(&mut self, globals: &mut Globals, thing: Self) -> Option<Value> {
         let (units, unit) = (self.units(globals, thing.alignment)?, globals.u32(thing.alignment));
         let offset = combine(globals, Op::IMul, units, unit)?;
         self.size = combine(globals, Op::IAdd, offset, thing.size)?;
@@ -63,7 +69,7 @@ impl Room {
     }
 
     /// How many pieces of `bytes` it takes to hold all.
-    pub(super) fn units(self, globals: &mut Globals, bytes: u32) -> Option<Value> {
+    pub fn units(self, globals: &mut Globals, bytes: u32) -> Option<Value> {
         let (slack, unit) = (globals.u32(bytes - 1), globals.u32(bytes));
         let padded = combine(globals, Op::IAdd, self.size, slack)?;
         combine(globals, Op::UDiv, padded, unit)
@@ -71,20 +77,40 @@ impl Room {
 }
 
 /// How the matrices in a member of a struct are laid out.
-#[derive(Clone, Copy, Default)]
-pub(super) struct MatrixLayout {
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MatrixLayout {
     stride: Option<u32>,
-    pub(super) is_row_major: bool,
+    /// Whether the components of a column are a stride apart, and not its columns.
+    pub is_row_major: bool,
 }
 
-#[derive(Clone, Default)]
+impl MatrixLayout {
+    /// The distance between the elements, columns or components of `ty` within such a member.
+    ///
+    /// # Errors
+    /// If a decoration is missing.
+    pub fn stride_in(self, globals: &Globals, ty: Type) -> Known<u32> {
+        let part = globals.member(ty, 0).ok_or(NO_LAYOUT)?;
+        match (globals.kind(ty), self.is_row_major) {
+            (TypeKind::Matrix { .. }, false) | (TypeKind::Vector { .. }, true) => {
+                self.stride.ok_or("a matrix in a block has no MatrixStride")
+            }
+            (TypeKind::Matrix { .. } | TypeKind::Vector { .. }, _) => {
+                scalar_size(globals, globals.member(part, 0).unwrap_or(part)).ok_or(NO_LAYOUT)
+            }
+            _ => array_stride(globals, ty),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
 struct Member {
     offset: Option<u32>,
     natural_offset: Option<Value>,
     matrices: MatrixLayout,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 struct Layout {
     natural: Option<Room>,
     /// A bound on the size under the decorations.
@@ -92,13 +118,16 @@ struct Layout {
     members: Vec<Member>,
 }
 
-pub(super) struct Layouts(Table<Type, Layout>);
+/// The layouts of all types of a module.
+#[derive(Clone, Debug)]
+pub struct Layouts(Table<Type, Layout>);
 
 impl Layouts {
-    pub(super) fn new(globals: &mut Globals) -> Self {
+    /// Lays out the types that `globals` has now. Sizes become constants there.
+    pub fn new(globals: &mut Globals) -> Self {
         let order = globals.definition_order().into_iter();
         let types: Vec<Type> = order.filter_map(|global| globals.as_type(global.into())).collect();
-        let mut layouts = Self(Table::with_len(globals.bound()));
+        let mut layouts = Self(globals.table());
         // A pointer may come after the struct that holds it.
         for &ty in &types {
             if let Some(size) = scalar_size(globals, ty) {
@@ -154,14 +183,7 @@ impl Layouts {
             let both = room.as_mut().zip(self.natural(part));
             member.natural_offset = both.and_then(|(room, part)| room.add(globals, part));
             room = room.filter(|_| member.natural_offset.is_some());
-            let size = match (globals.kind(part), member.matrices) {
-                (TypeKind::Matrix { column, count }, MatrixLayout { stride, is_row_major }) => {
-                    let lines =
-                        if is_row_major { globals.member_count(column) } else { Some(count) };
-                    stride.zip(lines).and_then(|(stride, lines)| stride.checked_mul(lines))
-                }
-                _ => self.0[part].extent,
-            };
+            let size = self.extent_in(globals, part, member.matrices);
             let end = member.offset.zip(size).and_then(|(offset, size)| offset.checked_add(size));
             extent = extent.zip(end).map(|(extent, end)| end.max(extent));
         }
@@ -173,65 +195,89 @@ impl Layouts {
     }
 
     /// What `ty` takes in the natural layout, if it has one.
-    pub(super) fn natural(&self, ty: Type) -> Option<Room> {
+    pub fn natural(&self, ty: Type) -> Option<Room> {
         self.0[ty].natural
     }
 
     /// A bound on the size of `ty` under its decorations.
-    pub(super) fn extent(&self, ty: Type) -> Option<u32> {
+    pub fn extent(&self, ty: Type) -> Option<u32> {
         self.0[ty].extent
+    }
+
+    /// As [`Self::extent`], for a `ty` within a member that has such `matrices`.
+    pub fn extent_in(&self, globals: &Globals, ty: Type, matrices: MatrixLayout) -> Option<u32> {
+        let lines = match (globals.kind(ty), matrices.is_row_major) {
+            (TypeKind::Matrix { column, .. }, true) => globals.member_count(column)?,
+            (TypeKind::Matrix { count, .. }, false) | (TypeKind::Vector { count, .. }, true) => {
+                count
+            }
+            _ => return self.extent(ty),
+        };
+        matrices.stride?.checked_mul(lines)
+    }
+
+    /// The `Offset` of a member of the struct `ty`. `matrices` become those of that member.
+    ///
+    /// # Errors
+    /// If it has none.
+    pub fn explicit_offset(&self, ty: Type, index: u32, matrices: &mut MatrixLayout) -> Known<u32> {
+        let member = self.0[ty].members.get(index as usize).ok_or(NO_LAYOUT)?;
+        *matrices = member.matrices;
+        member.offset.ok_or("a member of a block has no Offset")
     }
 
     /// The offset of a member of the struct `ty`. `explicit` is absent for the natural layout, and
     /// otherwise becomes that of the member's matrices.
-    pub(super) fn offset(
+    ///
+    /// # Errors
+    /// If the type has no such layout.
+    pub fn offset(
         &self,
         globals: &mut Globals,
         ty: Type,
         index: u32,
         explicit: &mut Option<MatrixLayout>,
-    ) -> Attempt<Value> {
-        let member = &self.0[ty].members[index as usize];
-        let Some(matrices) = explicit else { return member.natural_offset.ok_or(NO_LAYOUT.into()) };
-        *matrices = member.matrices;
-        Ok(globals.u32(member.offset.ok_or("a member of a block has no Offset")?))
+    ) -> Known<Value> {
+        match explicit {
+            Some(matrices) => Ok(globals.u32(self.explicit_offset(ty, index, matrices)?)),
+            None => self.0[ty].members[index as usize].natural_offset.ok_or(NO_LAYOUT),
+        }
     }
 
     /// The distance between the elements, columns or components of `ty`.
-    pub(super) fn stride(
+    ///
+    /// # Errors
+    /// If the type has no such layout.
+    pub fn stride(
         &self,
         globals: &mut Globals,
         ty: Type,
         explicit: Option<MatrixLayout>,
-    ) -> Attempt<Value> {
-        let part = globals.member(ty, 0).ok_or(NO_LAYOUT)?;
-        let Some(MatrixLayout { stride, is_row_major }) = explicit else {
-            return Ok(self.natural(part).ok_or(NO_LAYOUT)?.size);
-        };
-        let stride = match (globals.kind(ty), is_row_major) {
-            (TypeKind::Matrix { .. }, false) | (TypeKind::Vector { .. }, true) => {
-                stride.ok_or("a matrix in a block has no MatrixStride")?
+    ) -> Known<Value> {
+        match explicit {
+            Some(matrices) => matrices.stride_in(globals, ty).map(|bytes| globals.u32(bytes)),
+            None => {
+                Ok(globals.member(ty, 0).and_then(|part| self.natural(part)).ok_or(NO_LAYOUT)?.size)
             }
-            (TypeKind::Matrix { .. } | TypeKind::Vector { .. }, _) => {
-                scalar_size(globals, globals.member(part, 0).unwrap_or(part)).ok_or(NO_LAYOUT)?
-            }
-            _ => array_stride(globals, ty)?,
-        };
-        Ok(globals.u32(stride))
+        }
     }
 }
 
-pub(super) const NO_LAYOUT: &str = "the type has no layout in memory";
+/// What a type lacks if it is neither made of numbers nor decorated.
+pub const NO_LAYOUT: &str = "the type has no layout in memory";
 
 /// The `ArrayStride` of an array or a pointer.
-pub(super) fn array_stride(globals: &Globals, ty: Type) -> Attempt<u32> {
+///
+/// # Errors
+/// If it has none.
+pub fn array_stride(globals: &Globals, ty: Type) -> Known<u32> {
     let stride = globals.decoration(ty.global(), Decoration::ArrayStride).and_then(<[u32]>::first);
-    stride.copied().ok_or("an array in a block has no ArrayStride".into())
+    stride.copied().ok_or("an array in a block has no ArrayStride")
 }
 
 /// Whether `ty` is a struct that a buffer or explicitly laid out shared memory starts with.
-pub(super) fn is_block(globals: &Globals, ty: Type) -> bool {
-    [Decoration::Block, Decoration::BufferBlock]
-        .iter()
-        .any(|&d| globals.decoration(ty.global(), d).is_some())
+pub fn is_block(globals: &Globals, ty: Type) -> bool {
+    globals
+        .qualifiers(globals.annotations(ty.global()))
+        .intersects(Qualifiers::BLOCK | Qualifiers::BUFFER_BLOCK)
 }

@@ -1,9 +1,9 @@
 //! Which addresses overlap, and which instructions touch them.
 
-use tepui_dataflow::Address;
-use tepui_dataflow::Overlap::{self, Contains, Disjoint, Maybe, Same, Within};
 use tepui_ir::spv::BuiltIn;
 use tepui_ir::{Module, Props, Summary, Value, View, text};
+use tepui_semantics::Address;
+use tepui_semantics::Overlap::{self, Contains, Disjoint, Maybe, Same, Within};
 
 const SOURCE: &str = "tir 1
 @n: u32 = SpecConstant 0
@@ -133,6 +133,7 @@ fn variables_are_disjoint_unless_they_may_be_bound_to_the_same_memory() {
         ("buffer", Maybe, "far_0"),
         ("buffer", Disjoint, "uniform"),
         ("buffer", Disjoint, "mixed_0"),
+        ("far_0", Maybe, "mixed_0"),
         ("buffers_0_0", Maybe, "buffers_1_0"),
         ("buffers_0_0", Disjoint, "buffers_0_1"),
     ]);

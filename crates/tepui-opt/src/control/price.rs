@@ -1,0 +1,42 @@
+//! What it costs to run code without the branch that guards it.
+
+use tepui_ir::spv::SelectionControl;
+use tepui_ir::{Block, Construct, Function, Inst, Op, TypeKind, Value, View};
+use tepui_semantics::may_speculate;
+
+use super::edges::body_of;
+
+pub(super) fn has_hint(function: &Function, construct: Construct, hint: SelectionControl) -> bool {
+    function.hints(construct)[0] & hint.0 != 0
+}
+
+/// The most that may run needlessly to spare the branch of `construct`, where `usual` is the most
+/// for any other. None if it has to stay a branch.
+pub(super) fn budget(function: &Function, construct: Construct, usual: usize) -> Option<usize> {
+    // Once a specialization constant is known, whatever it does not select is dead.
+    let is_free = has_hint(function, construct, SelectionControl::Flatten)
+        || function.condition(construct).as_global().is_some();
+    let budget = if is_free { usize::MAX } else { usual };
+    (!has_hint(function, construct, SelectionControl::DontFlatten)).then_some(budget)
+}
+
+/// What is left of `budget` if all of `block` runs unconditionally. None if it must not, or if
+/// that costs more.
+pub(super) fn spend(function: View<'_>, block: Block, budget: usize) -> Option<usize> {
+    body_of(&function, block).try_fold(budget, |left, inst| {
+        left.checked_sub(cost(function, inst)).filter(|_| may_speculate(function, inst).is_ok())
+    })
+}
+
+/// About how many vector operations `inst` takes.
+fn cost(function: View<'_>, inst: Inst) -> usize {
+    let columns = |&value: &Value| match function.globals().kind(function.ty(value)) {
+        TypeKind::Matrix { count, .. } => count as usize,
+        _ => 1,
+    };
+    match function.op(inst) {
+        // These only name a place or a part.
+        Op::AccessChain | Op::CompositeExtract | Op::CompositeConstruct | Op::VectorShuffle => 0,
+        _ => function.operands(inst).iter().map(columns).product(),
+    }
+}

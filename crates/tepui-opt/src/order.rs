@@ -1,0 +1,45 @@
+//! The order of passes in the standard pipelines, and the reasons for it.
+
+use crate::catalog::PassKind::{self, *};
+
+/// Front ends keep everything in variables, where no other pass can see it.
+pub(crate) const PROMOTE: &[PassKind] = &[SplitVars, VarsToSsa];
+
+/// What `simplify` cannot do by looking at one instruction. It repeats, with `simplify` in between.
+pub(crate) const TIDY: &[PassKind] = &[
+    // A constant condition leaves dead code, which may be all that a branch is for.
+    Sccp, Dce, DeadCf,
+    // An edge that goes leaves phis of one value, and indices that are constant.
+    RemovePhis, SplitVars, VarsToSsa,
+];
+
+/// Once calls are gone, a private variable mostly has one user.
+pub(crate) const GATHER: &[PassKind] = &[Inline, PrivateToLocal];
+
+/// For the calls and global variables that are left after the first clean-up. Summaries come last,
+/// when callees do least.
+pub(crate) const ACROSS_FUNCTIONS: &[PassKind] = &[OptimizeCalls, UnreadVars, SummarizeCalls];
+
+/// What improves code that is already simple.
+pub(crate) const IMPROVE: &[PassKind] = &[
+    // A variable that goes as a whole need not be followed store by store.
+    ConstTables,
+    CopyAggregates,
+    // A store may be dead once its loads are served.
+    ForwardStores,
+    DeadStores,
+    // What arms know and share is out of the way before they are priced.
+    KnownConditions,
+    MergeArms,
+    MergeIfs,
+    // Selects empty the inner ifs, and so let the outer ones be flattened.
+    IfToSelect,
+    FlattenIfs,
+    DeadComponents,
+];
+
+/// A dead loop is not worth unrolling.
+pub(crate) const REMOVE_LOOPS: &[PassKind] = &[DeadLoops, Unroll];
+
+/// Wide loads and fused ops hide things from other passes, and any pass may leave a global unused.
+pub(crate) const FINISH: &[PassKind] = &[MergeLoads, Combine, DeadGlobals];
