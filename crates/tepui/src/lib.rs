@@ -48,3 +48,7 @@ pub fn optimize(words: &[u32], options: &Options) -> Result<Vec<u32>, Error> {
     opt::pipeline(options).run(&mut module)?;
     spirv::write(&module)
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/passes.md")]
+struct PassesPage;

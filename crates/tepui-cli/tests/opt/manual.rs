@@ -228,3 +228,11 @@ fn faults_in_a_page_are_found() {
     let links = page("# A `b`\n[](#a-b) [](ir.md#rules) [](#c) [](ir.md#c) ![](nothing.png)");
     assert_eq!(links.broken_links().len(), 3);
 }
+
+#[test]
+fn every_pass_has_its_place_on_the_page_of_passes() {
+    let page = fs::read_to_string(root().join("docs/passes.md")).unwrap();
+    for pass in tepui::opt::passes() {
+        assert!(page.contains(&format!("`{}`", pass.name())), "{pass:?}");
+    }
+}
