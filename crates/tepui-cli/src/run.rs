@@ -40,7 +40,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = Dispatch::default().subgroup_size)]
     #[arg(value_parser = parse_subgroup_size)]
     subgroup_size: u32,
-    /// How many instructions may run, over all invocations; cpu counts invocations and trips
+    /// How many instructions may run, over all invocations; a large copy counts for each 4 bytes
     #[arg(long, value_name = "N", default_value_t = Dispatch::default().fuel)]
     fuel: u64,
     #[command(flatten)]

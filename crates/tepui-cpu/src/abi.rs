@@ -91,3 +91,18 @@ pub(crate) enum Hazard {
     Unreachable,
     OutOfFuel,
 }
+
+pub(crate) const UNKNOWN_OP: &str = "the CPU backend cannot run this op";
+
+/// How invocations are grouped.
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    pub(crate) size: [u32; 3],
+    pub(crate) subgroup_size: u32,
+}
+
+impl Shape {
+    pub(crate) fn invocations(self) -> u32 {
+        self.size.iter().product()
+    }
+}

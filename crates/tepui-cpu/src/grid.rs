@@ -5,15 +5,19 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64};
 use std::{panic, thread};
 
-use tepui::interp::{Dispatch, Fault, FaultKind};
+use tepui::interp::{Dispatch, Fault};
 
-use crate::Shader;
+use crate::compiled::Compiled;
 use crate::regions::Memory;
-use crate::workgroup::Worker;
+use crate::workgroup::{Worker, out_of_fuel};
 
 /// How many batches there are for each thread: enough to even out the work, and few enough that
 /// threads seldom touch what they share.
 const BATCHES: u64 = 64;
+
+/// How many invocations or trips of a loop a unit of the dispatch's fuel pays for. Native code is
+/// that much quicker than the interpreter, and the default fuel serves both.
+const TRIPS_PER_FUEL: u64 = 10;
 
 /// The work that is left.
 struct Queue {
@@ -24,15 +28,18 @@ struct Queue {
     has_failed: AtomicBool,
 }
 
-pub(crate) fn run(shader: &Shader, dispatch: &mut Dispatch) -> Result<(), Fault> {
-    let (groups, fuel) = (dispatch.groups, dispatch.fuel.try_into().unwrap_or(i64::MAX));
+pub(crate) fn run(
+    shader: &Compiled,
+    threads: Option<NonZero<usize>>,
+    dispatch: &mut Dispatch,
+) -> Result<(), Fault> {
+    let fuel = dispatch.fuel.saturating_mul(TRIPS_PER_FUEL);
+    let (groups, fuel) = (dispatch.groups, fuel.try_into().unwrap_or(i64::MAX));
     let count = i64::try_from(groups.map(i128::from).iter().product::<i128>());
     let count = count.map_err(|_| out_of_fuel())?.cast_unsigned();
     let threads = match count {
         0 | 1 => 1,
-        _ => {
-            shader.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get)
-        }
+        _ => threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get),
     };
     let threads = count.clamp(1, threads as u64);
     let queue = Queue {
@@ -58,10 +65,6 @@ pub(crate) fn run(shader: &Shader, dispatch: &mut Dispatch) -> Result<(), Fault>
         None if queue.fuel.into_inner() < 0 => Err(out_of_fuel()),
         None => Ok(()),
     }
-}
-
-pub(crate) fn out_of_fuel() -> Fault {
-    Fault::new(FaultKind::OutOfFuel, "the fuel has run out")
 }
 
 impl Queue {

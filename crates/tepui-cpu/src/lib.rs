@@ -28,9 +28,10 @@
 //! | `translate` | makes Cranelift's IR | `workgroup` | runs invocations from stop to stop |
 //! | `jit` | makes machine code, and calls it | `subgroup` | computes subgroup ops |
 //!
-//! `abi` holds what the two sides agree on.
+//! `abi` holds what the two sides agree on, and `compiled` what the first hands to the second.
 
 mod abi;
+mod compiled;
 mod grid;
 mod jit;
 mod regions;

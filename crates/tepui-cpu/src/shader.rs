@@ -9,21 +9,18 @@ use tepui::interp::{Dispatch, Fault, FaultKind};
 use tepui::ir::{Func, Module};
 use tepui::{Error, Options};
 
+use crate::abi::Shape;
+use crate::compiled::Compiled;
 use crate::jit::{self, Code};
-use crate::translate::{Interface, Shape, translate};
+use crate::translate::translate;
 use crate::{grid, target};
 
 const MAX_INVOCATIONS: u32 = 1 << 14;
 
 /// A compute shader as native code, to be run any number of times and from any thread.
 pub struct Shader {
-    /// As lowered, for messages.
-    pub(crate) module: Module,
-    pub(crate) entry: Func,
-    pub(crate) shape: Shape,
-    pub(crate) interface: Interface,
-    pub(crate) code: Code,
-    pub(crate) threads: Option<NonZero<usize>>,
+    compiled: Compiled,
+    threads: Option<NonZero<usize>>,
     specialization: BTreeMap<u32, u64>,
 }
 
@@ -52,7 +49,8 @@ impl Shader {
             translate(module.view(entry), shape, &*isa).map_err(unsupported)?;
         let code = Code::new(isa, function).map_err(unsupported)?;
         let specialization = dispatch.specialization.clone();
-        Ok(Self { module, entry, shape, interface, code, threads: None, specialization })
+        let compiled = Compiled { module, entry, shape, interface, code };
+        Ok(Self { compiled, threads: None, specialization })
     }
 
     /// This shader running on at most `threads`, the caller's included. The default is one for each
@@ -62,27 +60,27 @@ impl Shader {
         Self { threads: Some(threads), ..self }
     }
 
-    /// Runs the shader on the buffers of `dispatch`. Of its fuel, each invocation takes one, and so
-    /// does each trip of a loop.
+    /// Runs the shader on the buffers of `dispatch`. A unit of its fuel pays for ten invocations,
+    /// or ten trips of a loop.
     ///
     /// # Errors
     /// If the shader was compiled for another dispatch, or does not run to its end. The buffers then
     /// hold what it had written so far.
     pub fn run(&self, dispatch: &mut Dispatch) -> Result<(), Fault> {
-        if dispatch.subgroup_size != self.shape.subgroup_size
+        if dispatch.subgroup_size != self.compiled.shape.subgroup_size
             || dispatch.specialization != self.specialization
         {
             let cause = "the shader was compiled for another subgroup size or specialization";
             return Err(Fault::new(FaultKind::BadDispatch, cause));
         }
-        dispatch.entry_in(&self.module)?;
-        grid::run(self, dispatch)
+        dispatch.entry_in(&self.compiled.module)?;
+        grid::run(&self.compiled, self.threads, dispatch)
     }
 }
 
 impl fmt::Debug for Shader {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = self.module.view(self.entry).name();
+        let name = self.compiled.module.view(self.compiled.entry).name();
         out.debug_struct("Shader").field("entry", &name).finish_non_exhaustive()
     }
 }

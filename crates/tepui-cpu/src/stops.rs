@@ -10,10 +10,14 @@
 //! } continuing { … }               stop 1: those that skipped the add wait here
 //! barrier                          stop 2: those that left the loop wait here
 //! ```
+//!
+//! Under `MaximallyReconvergesKHR`, a shader may count on the order in which its invocations reach
+//! memory. Each atomic and each memory barrier is then a stop too.
 
 use tepui::Error;
-use tepui::ir::spv::Scope;
-use tepui::ir::{Block, Construct, ConstructKind, Inst, Op, Props, Table, View};
+use tepui::ir::eval::parallel::atomic_update;
+use tepui::ir::spv::{ExecutionMode, Scope};
+use tepui::ir::{AnnotationKind, Block, Construct, ConstructKind, Inst, Op, Props, Table, View};
 
 use crate::subgroup::SubgroupOp;
 
@@ -38,8 +42,8 @@ pub(crate) struct Stops {
     pub(crate) before: Table<Inst, Option<u32>>,
     /// The values that a stop may part from one of their uses.
     pub(crate) outliving: Table<Inst, bool>,
-    /// No path takes a value through a stop to a use in the stretch of code that defines it. An
-    /// instruction that stops reads its operands in one stretch, and gives its result in the next.
+    /// No path takes a value through a stop to a use in the stretch of code that defines it. A
+    /// subgroup op reads its operands in one stretch, and gives its result in the next.
     stretches: Table<Inst, u32>,
 }
 
@@ -57,7 +61,11 @@ impl Stops {
         blocks: &[Block],
         subgroup_size: u32,
     ) -> Result<Self, Error> {
-        let holds = survey(function);
+        let (globals, mode) = (function.globals(), ExecutionMode::MaximallyReconvergesKHR);
+        let modes = globals.annotations(function.global());
+        let is_maximal = globals.find_in(modes, AnnotationKind::Mode(mode), None).is_some();
+        let meets = |inst| is_maximal && orders_memory(function.op(inst));
+        let holds = survey(function, |inst| waits(function, inst) || meets(inst));
         let (before, outliving, stretches) = Default::default();
         let mut stops = Self { list: Vec::new(), before, outliving, stretches };
         let mut stretch = 0;
@@ -73,6 +81,7 @@ impl Stops {
                     Op::Exit => ends_trip.then_some(StopKind::Meeting),
                     _ if is_barrier(function, inst) => Some(StopKind::Barrier),
                     Op::ControlBarrier => Some(StopKind::Meeting),
+                    _ if meets(inst) => Some(StopKind::Meeting),
                     _ if waits(function, inst) => {
                         Some(StopKind::Op(SubgroupOp::of(function, inst, subgroup_size)?))
                     }
@@ -92,7 +101,9 @@ impl Stops {
                     Op::Phi => function.terminator(function.use_block(used)),
                     _ => used.user,
                 };
-                let reads_early = function.op(user) != Op::Exit && stops.before[user].is_some();
+                let reads_early = stops.before[user].is_some_and(|stop| {
+                    !matches!(stops.list[stop as usize].kind, StopKind::Meeting)
+                });
                 stops.stretches[user] != stops.stretches[inst] + u32::from(reads_early)
             });
         }
@@ -116,15 +127,20 @@ fn waits(function: View<'_>, inst: Inst) -> bool {
     props.contains(Props::CONVERGENT) && function.op(inst) != Op::MemoryBarrier
 }
 
+fn orders_memory(op: Op) -> bool {
+    matches!(op, Op::AtomicLoad | Op::AtomicStore | Op::MemoryBarrier)
+        || atomic_update(op).is_some()
+}
+
 fn is_barrier(function: View<'_>, inst: Inst) -> bool {
     function.op(inst) == Op::ControlBarrier
         && function.globals().bits(function.operands(inst)[0]) != Some(Scope::Subgroup.0.into())
 }
 
-fn survey(function: View<'_>) -> Table<Construct, Holds> {
+fn survey(function: View<'_>, stops_at: impl Fn(Inst) -> bool) -> Table<Construct, Holds> {
     let mut holds: Table<Construct, Holds> = Table::new();
     for block in function.blocks() {
-        for inst in function.insts(block).filter(|&inst| waits(function, inst)) {
+        for inst in function.insts(block).filter(|&inst| stops_at(inst)) {
             let is_for_subgroup = !is_barrier(function, inst);
             for (around, _) in function.enclosing(block) {
                 let held = &mut holds[around];

@@ -1,12 +1,12 @@
 //! Subgroup ops, computed on the frames of the invocations that have met at one.
 
 use tepui::Error;
-use tepui::ir::eval::evaluate_scalar;
 use tepui::ir::eval::parallel::{combiner, identity, scoped_form, source_lane};
+use tepui::ir::eval::{FloatModes, evaluate_scalar};
 use tepui::ir::spv::{GroupOperation, Scope};
 use tepui::ir::{Class, Inst, Op, Scalar, Value, View};
 
-use crate::translate::UNKNOWN_OP;
+use crate::abi::UNKNOWN_OP;
 
 /// A set of lanes.
 type Mask = u128;
@@ -18,6 +18,7 @@ pub(crate) struct SubgroupOp {
     action: Action,
     /// The type of the first operand, or of its components.
     scalar: Scalar,
+    float_modes: FloatModes,
     /// How many lanes work together: the subgroup's size, or that of a cluster.
     span: u32,
     /// The operands that go into the frame.
@@ -112,7 +113,8 @@ impl SubgroupOp {
         if components > 1 && !matches!(action, Action::Ask(_)) {
             return Err(function.error(inst, "the CPU backend has this op only for scalars"));
         }
-        Ok(Self { action, scalar, span, operands: operands.to_vec() })
+        let float_modes = FloatModes::of(globals, function.global());
+        Ok(Self { action, scalar, float_modes, span, operands: operands.to_vec() })
     }
 
     /// Puts each lane's result in the place of its operands.
@@ -160,7 +162,9 @@ impl SubgroupOp {
         for &lane in lanes.active {
             let (before, value) = (total, lanes.value(lane));
             total = before.map_or(Some(value), |before| {
-                evaluate_scalar(op, self.scalar, self.scalar, &[before, value]).ok()
+                self.float_modes
+                    .evaluate_scalar(op, self.scalar, self.scalar, &[before, value])
+                    .ok()
             });
             let result = match how {
                 GroupOperation::ExclusiveScan => before.or_else(|| identity(op, self.scalar)),

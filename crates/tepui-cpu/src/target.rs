@@ -1,8 +1,9 @@
 //! What the backend asks of tepui, which leaves it one function on scalars and flat memory.
 
 use tepui::interp::Dispatch;
+use tepui::ir::eval::FloatModes;
 use tepui::ir::spv::{Decoration, ExecutionModel, LoopControl};
-use tepui::ir::{Construct, ConstructKind, Editor, Func, Module, Op, Table};
+use tepui::ir::{Construct, ConstructKind, Editor, Func, Module, Op, Scalar, Table};
 use tepui::lower::{Feature, Target};
 use tepui::opt::SpecValue;
 use tepui::{Error, Options};
@@ -30,6 +31,7 @@ pub(crate) fn lower(
     dispatch: &Dispatch,
     options: &Options,
 ) -> Result<(), Error> {
+    refuse_flushed_unpacking(module, entry)?;
     (module.entry_points_mut())
         .retain(|other| other.func == entry && other.model == ExecutionModel::GLCompute);
     module.edit_each(|function| {
@@ -48,6 +50,21 @@ pub(crate) fn lower(
     tepui::lower::lower(module, &target)?;
     // Native code is only safe if types fit and definitions dominate their uses.
     tepui::verify::verify(module)
+}
+
+/// Lowering unpacks 16-bit floats with integer ops, which keep denormals.
+fn refuse_flushed_unpacking(module: &Module, entry: Func) -> Result<(), Error> {
+    let modes = FloatModes::of(module.globals(), module.view(entry).global());
+    if !modes.flushes(Scalar::Float { bits: 16 }) {
+        return Ok(());
+    }
+    for function in module.funcs().map(|func| module.view(func)) {
+        let mut insts = function.blocks().flat_map(|block| function.function().insts(block));
+        if let Some(inst) = insts.find(|&inst| function.op(inst) == Op::UnpackHalf2x16) {
+            return Err(function.error(inst, "the CPU backend cannot flush this op's denormals"));
+        }
+    }
+    Ok(())
 }
 
 /// A stop costs more than a trip does, so unrolling these would only give Cranelift more to do.

@@ -5,15 +5,15 @@ use std::ops::Range;
 use tepui::interp::{Fault, FaultKind};
 use tepui::ir::Inst;
 
-use crate::Shader;
 use crate::abi::{Check, Context, ENDED, FAULTED, Hazard, START};
-use crate::grid::out_of_fuel;
+use crate::compiled::Compiled;
+
 use crate::regions::{Memory, Regions};
 use crate::stops::StopKind;
 use crate::subgroup::Lanes;
 
 pub(crate) struct Worker<'a> {
-    shader: &'a Shader,
+    shader: &'a Compiled,
     pub(crate) context: Context,
     regions: Regions<'a>,
     frames: Vec<u64>,
@@ -24,7 +24,7 @@ pub(crate) struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    pub(crate) fn new(shader: &'a Shader, memory: &'a Memory<'a>, groups: [u32; 3]) -> Self {
+    pub(crate) fn new(shader: &'a Compiled, memory: &'a Memory<'a>, groups: [u32; 3]) -> Self {
         let frames = shader.interface.frames;
         Self {
             shader,
@@ -102,7 +102,7 @@ impl<'a> Worker<'a> {
     /// Runs the invocation `index` in the given `frame`, and says where it has stopped.
     #[inline]
     fn resume(&mut self, index: usize, frame: usize, from: u32) -> Result<u32, Fault> {
-        let Shader { code, interface, .. } = self.shader;
+        let Compiled { code, interface, .. } = self.shader;
         let frame = &mut self.frames[frame * interface.frame_words..][..interface.frame_words];
         match code.call(&mut self.context, &self.regions.table, frame, index as u32, from) {
             FAULTED => Err(self.fault(index)),
@@ -134,4 +134,8 @@ impl<'a> Worker<'a> {
 
 fn undefined(cause: &str) -> Fault {
     Fault::new(FaultKind::UndefinedBehavior, cause)
+}
+
+pub(crate) fn out_of_fuel() -> Fault {
+    Fault::new(FaultKind::OutOfFuel, "the fuel has run out")
 }

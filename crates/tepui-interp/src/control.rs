@@ -10,11 +10,14 @@ use tepui_ir::spv::Scope;
 use tepui_ir::{Block, ConstructKind, Exit, Func, Inst, Op};
 
 use crate::fault::{Fault, Result};
-use crate::memory::{Memory, Pointer};
+use crate::fuel::{Fuel, call_fuel};
+use crate::host::Host;
+use crate::lanes::{Mask, lanes, lanes_below};
+use crate::memory::Memory;
+use crate::pointer::Pointer;
+use crate::registers::Registers;
 use crate::shader::Shader;
-use crate::step::{Mask, Registers, lanes};
-use crate::subgroup_ops::below;
-use crate::{Host, Step};
+use crate::step::Step;
 
 /// How many registers a workgroup's calls may hold at once. This is what ends a recursion.
 const MAX_REGISTERS: usize = 1 << 24;
@@ -31,6 +34,9 @@ pub(crate) struct Subgroup<'a> {
 
 struct Frame<'a> {
     registers: Registers<'a>,
+    /// As in the subgroup.
+    group: [u32; 3],
+    first: u32,
     /// Who made the call, and how high their stacks were then.
     callers: Mask,
     stack_height: usize,
@@ -42,16 +48,21 @@ struct Frame<'a> {
 }
 
 impl<'a> Subgroup<'a> {
-    pub(crate) fn new(shader: &'a Shader<'a>, group: [u32; 3], first: u32) -> Result<Self> {
+    pub(crate) fn new(
+        shader: &'a Shader<'a>,
+        group: [u32; 3],
+        first: u32,
+        fuel: &mut Fuel,
+    ) -> Result<Self> {
         let width = shader.subgroup_size.min(shader.invocations() - first);
         let mut subgroup = Self { group, first, width, frames: Vec::new(), registers_held: 0 };
-        let frame = subgroup.frame(shader, shader.entry, below(width), 0)?;
+        let frame = subgroup.frame(shader, shader.entry, lanes_below(width), 0, fuel)?;
         subgroup.frames.push(frame);
         Ok(subgroup)
     }
 
     /// The calls and the barrier that the subgroup has stopped in; none once it has ended.
-    pub(crate) fn place(&self) -> impl Iterator<Item = Inst> + '_ {
+    pub(crate) fn call_stack(&self) -> impl Iterator<Item = Inst> + '_ {
         self.frames.iter().map(|frame| frame.inst)
     }
 
@@ -74,28 +85,30 @@ impl<'a> Subgroup<'a> {
         while let Some(frame) = self.frames.last_mut() {
             if frame.active == 0 {
                 match frame.waiting.pop() {
-                    Some((block, mask)) => frame.enter(block, mask, self.first, memory, host)?,
+                    Some((block, mask)) => frame.enter(block, mask, memory, host)?,
                     None => self.end_call(memory, host)?,
                 }
                 continue;
             }
             let (function, inst) = (frame.registers.function, frame.inst);
-            memory.spend(frame.active.count_ones())?;
+            frame.pay(&mut memory.fuel)?;
             match function.op(inst) {
                 Op::Exit => self.exit()?,
                 Op::FunctionCall => self.call(memory)?,
                 Op::ControlBarrier => {
                     let scope = frame.registers.shader.globals.bits(function.operands(inst)[0]);
                     if scope != Some(Scope::Subgroup.0.into()) && !std::mem::take(&mut resumes) {
-                        return (frame.active == below(self.width))
-                            .then_some(())
-                            .ok_or_else(lonely_barrier);
+                        if frame.active != lanes_below(self.width) {
+                            return Err(partial_barrier());
+                        }
+                        // The workgroup compares the call stacks of its subgroups.
+                        return memory.fuel.spend(self.frames.len() as u64 / 8);
                     }
-                    frame.finish(self.first, memory, host)?;
+                    frame.finish(memory, host)?;
                 }
                 _ => {
-                    frame.step(self.first, memory).execute(host)?;
-                    frame.finish(self.first, memory, host)?;
+                    frame.step(memory).execute(host)?;
+                    frame.finish(memory, host)?;
                 }
             }
         }
@@ -108,19 +121,23 @@ impl<'a> Subgroup<'a> {
         func: Func,
         callers: Mask,
         stack_height: usize,
+        fuel: &mut Fuel,
     ) -> Result<Frame<'a>> {
-        let (function, numbering) = (shader.view(func), shader.numbering(func));
+        let (function, plan) = (shader.view(func), shader.plan(func));
         if function.is_import() {
             return Err(Fault::unsupported(format!("`{}` is only declared", function.name())));
         }
-        self.registers_held += numbering.register_count + 16;
+        self.registers_held += plan.register_count + 16;
         if self.registers_held * shader.invocations() as usize > MAX_REGISTERS {
             return Err(Fault::unsupported("the calls under way take too much memory"));
         }
         let width = self.width as usize;
-        let values = vec![Pointer::undefined(); numbering.register_count * width];
+        fuel.spend(call_fuel(plan.register_count * width))?;
+        let values = vec![Pointer::undefined(); plan.register_count * width];
         Ok(Frame {
-            registers: Registers { shader, function, numbering, width, values },
+            registers: Registers { shader, function, plan, width, values },
+            group: self.group,
+            first: self.first,
             callers,
             stack_height,
             waiting: vec![(function.entry(), callers)],
@@ -135,9 +152,8 @@ impl<'a> Subgroup<'a> {
         let (shader, function) = (registers.shader, registers.function);
         let callee =
             function.callee(inst).ok_or_else(|| Fault::unsupported("no function is called"))?;
-        let height = memory.own[(self.first + active.trailing_zeros()) as usize].len();
-        let mut frame = self.frame(shader, callee, active, height)?;
-        memory.spend((frame.registers.values.len() / 64) as u32)?;
+        let height = memory.private[(self.first + active.trailing_zeros()) as usize].len();
+        let mut frame = self.frame(shader, callee, active, height, &mut memory.fuel)?;
         let params = shader.view(callee).function().params();
         for (&param, &argument) in params.iter().zip(&function.operands(inst)[1..]) {
             for lane in lanes(active) {
@@ -151,11 +167,11 @@ impl<'a> Subgroup<'a> {
 
     fn end_call(&mut self, memory: &mut Memory<'a>, host: &mut dyn Host) -> Result<()> {
         let Some(done) = self.frames.pop() else { return Ok(()) };
-        self.registers_held -= done.registers.numbering.register_count + 16;
+        self.registers_held -= done.registers.plan.register_count + 16;
         for lane in lanes(done.callers) {
-            memory.own[(self.first + lane) as usize].truncate(done.stack_height);
+            memory.private[(self.first + lane) as usize].truncate(done.stack_height);
         }
-        self.frames.last_mut().map_or(Ok(()), |caller| caller.finish(self.first, memory, host))
+        self.frames.last_mut().map_or(Ok(()), |caller| caller.finish(memory, host))
     }
 
     /// Sends each active invocation on from the end of its block.
@@ -201,20 +217,26 @@ impl<'a> Subgroup<'a> {
     }
 }
 
-pub(crate) fn lonely_barrier() -> Fault {
+pub(crate) fn partial_barrier() -> Fault {
     Fault::undefined("only part of the workgroup reaches this barrier")
 }
 
 impl<'a> Frame<'a> {
-    fn step<'s>(&'s mut self, first: u32, memory: &'s mut Memory<'a>) -> Step<'s, 'a> {
-        Step { registers: &mut self.registers, memory, inst: self.inst, active: self.active, first }
+    fn step<'s>(&'s mut self, memory: &'s mut Memory<'a>) -> Step<'s, 'a> {
+        Step {
+            registers: &mut self.registers,
+            memory,
+            inst: self.inst,
+            active: self.active,
+            first: self.first,
+            group: self.group,
+        }
     }
 
     fn enter(
         &mut self,
         block: Block,
         active: Mask,
-        first: u32,
         memory: &mut Memory<'a>,
         host: &mut dyn Host,
     ) -> Result<()> {
@@ -223,37 +245,57 @@ impl<'a> Frame<'a> {
         if block == function.entry() {
             for &param in function.params() {
                 self.inst = param;
-                host.observe(&self.step(first, memory))?;
+                self.report(memory, host)?;
             }
         }
         self.inst = function.first(block);
         while function.op(self.inst) == Op::Phi {
-            memory.spend(active.count_ones())?;
-            self.finish(first, memory, host)?;
+            self.pay(&mut memory.fuel)?;
+            self.finish(memory, host)?;
         }
         Ok(())
     }
 
-    /// Shows the host the instruction that has run, and moves on to the next.
-    fn finish(&mut self, first: u32, memory: &mut Memory<'a>, host: &mut dyn Host) -> Result<()> {
-        host.observe(&self.step(first, memory))?;
+    #[inline]
+    fn pay(&self, fuel: &mut Fuel) -> Result<()> {
+        let each = self.registers.plan.insts[self.inst].fuel;
+        fuel.spend(u64::from(each) * u64::from(self.active.count_ones()))
+    }
+
+    /// Applies the decorations of the instruction that has run, and shows it to the host.
+    #[inline]
+    fn report(&mut self, memory: &mut Memory<'a>, host: &mut dyn Host) -> Result<()> {
+        let step = &mut self.step(memory);
+        step.check_uniform_result()?;
+        step.qualify_result()?;
+        if let Some(mut accesses) = step.memory.log.take_if(|log| !log.is_empty()) {
+            host.accessed(step, &accesses);
+            accesses.clear();
+            step.memory.log = Some(accesses);
+        }
+        host.observe(step)
+    }
+
+    /// Reports the instruction that has run, and moves on to the next.
+    fn finish(&mut self, memory: &mut Memory<'a>, host: &mut dyn Host) -> Result<()> {
+        self.report(memory, host)?;
         match self.registers.function.next(self.inst) {
             Some(next) => self.inst = next,
-            None => return Err(self.step(first, memory).unknown_op()),
+            None => return Err(self.step(memory).unknown_op()),
         }
         Ok(())
     }
 
     /// Gives the phis of `to` their values, all at once, and has `lane` wait there.
     fn take_edge(&mut self, from: Block, to: Block, lane: u32) -> Result<()> {
-        let Registers { function, numbering, .. } = self.registers;
+        let Registers { function, plan, .. } = self.registers;
         let mut values: SmallVec<[Datum; 8]> = SmallVec::new();
         for phi in function.phis(to) {
             values.push(self.registers.get(function.phi_operand(phi, from), lane)?.clone());
         }
         function.phis(to).zip(values).for_each(|(phi, value)| self.registers.set(phi, lane, value));
-        let number = numbering.blocks[to];
-        match self.waiting.binary_search_by(|&(other, _)| number.cmp(&numbering.blocks[other])) {
+        let number = plan.block_order[to];
+        match self.waiting.binary_search_by(|&(other, _)| number.cmp(&plan.block_order[other])) {
             Ok(at) => self.waiting[at].1 |= 1 << lane,
             Err(at) => self.waiting.insert(at, (to, 1 << lane)),
         }

@@ -1,45 +1,13 @@
 //! What a shader is run on.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use tepui_ir::spv::ExecutionModel;
 use tepui_ir::{Func, Module};
 
-use crate::Fault;
-use crate::memory::{FIRST_BUFFER, Pointer};
-
-/// Where a buffer is bound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub struct Binding {
-    /// The descriptor set.
-    pub set: u32,
-    /// The binding within the set.
-    pub binding: u32,
-    /// The position in an array of buffers; otherwise 0.
-    pub element: u32,
-}
-
-impl Binding {
-    /// The only buffer at a binding, or the first of an array.
-    pub const fn new(set: u32, binding: u32) -> Self {
-        Self { set, binding, element: 0 }
-    }
-
-    /// Another buffer of the same array.
-    #[must_use]
-    pub const fn with_element(self, element: u32) -> Self {
-        Self { element, ..self }
-    }
-}
-
-impl fmt::Display for Binding {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}:{}", self.set, self.binding)?;
-        if self.element == 0 { Ok(()) } else { write!(out, ":{}", self.element) }
-    }
-}
+use crate::binding::Binding;
+use crate::fault::Fault;
+use crate::pointer::{FIRST_BUFFER, Pointer};
 
 /// The inputs of a run, and afterwards its outputs. Start from the default, and set fields.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,8 +25,8 @@ pub struct Dispatch {
     pub push_constants: Vec<u8>,
     /// The bytes of storage and uniform buffers. Those that no step uses may be left out.
     pub buffers: BTreeMap<Binding, Vec<u8>>,
-    /// How many instructions may run, over all invocations. One that moves a large value counts
-    /// for more. The default is a billion.
+    /// How many instructions may run, over all invocations. One that copies or computes a large
+    /// value counts once more for each four bytes. The default is a hundred million.
     pub fuel: u64,
 }
 
@@ -71,7 +39,7 @@ impl Default for Dispatch {
             specialization: BTreeMap::new(),
             push_constants: Vec::new(),
             buffers: BTreeMap::new(),
-            fuel: 1_000_000_000,
+            fuel: 100_000_000,
         }
     }
 }

@@ -6,8 +6,9 @@
 use tepui_ir::spv::Decoration;
 use tepui_ir::{AnnotationKind, Global, Globals, Scalar, Table, Type, TypeKind};
 
+use crate::decorations::Qualifiers;
 use crate::fault::{Fault, Result};
-use crate::memory::{ADDRESS, MAX_BYTES, Pointer};
+use crate::pointer::{ADDRESS, MAX_BYTES, Pointer};
 
 /// Loads and stores recurse on types, so their depth is bounded here. SPIR-V allows 255.
 const MAX_DEPTH: u32 = 256;
@@ -17,6 +18,8 @@ struct Layout {
     /// The packed size, if the type has one within the limits.
     size: Option<u32>,
     depth: u32,
+    /// How many members, elements and components there are, at all depths.
+    parts: u32,
     stride: Option<u32>,
     is_block: bool,
     members: Vec<Member>,
@@ -28,11 +31,12 @@ struct Member {
     offset: Option<u32>,
     matrix_stride: u32,
     is_row_major: bool,
+    qualifiers: Qualifiers,
 }
 
 pub(crate) struct Layouts(Table<Type, Layout>);
 
-pub(crate) fn unfit_type() -> Fault {
+pub(crate) fn unsupported_type() -> Fault {
     Fault::unsupported("the interpreter cannot hold a value of this type or size")
 }
 
@@ -60,9 +64,11 @@ impl Layouts {
 
     fn lay_out(&self, globals: &Globals, ty: Type) -> Layout {
         let mut layout = self.0[ty].clone();
-        let mut part = |index| {
+        let mut part = |index, copies: u32| {
             let part = &self.0[globals.member(ty, index)?];
             layout.depth = layout.depth.max(part.depth + 1);
+            let parts = part.parts.saturating_add(1).saturating_mul(copies);
+            layout.parts = layout.parts.saturating_add(parts);
             part.size
         };
         let size = match (globals.kind(ty), globals.member_count(ty)) {
@@ -71,12 +77,12 @@ impl Layouts {
                 for index in 0..count {
                     let packed_offset = end.unwrap_or(0);
                     layout.members.push(Member { packed_offset, ..Member::default() });
-                    end = end.zip(part(index)).and_then(|(end, size)| end.checked_add(size));
+                    end = end.zip(part(index, 1)).and_then(|(end, size)| end.checked_add(size));
                 }
                 // Giving an empty struct a size bounds the parts of a value by its bytes.
                 end.map(|end| end.max(1))
             }
-            (_, Some(count @ 1..)) => part(0).and_then(|size| size.checked_mul(count)),
+            (_, Some(count @ 1..)) => part(0, count).and_then(|size| size.checked_mul(count)),
             _ => layout.size,
         };
         layout.size = size.filter(|&size| size <= MAX_BYTES && layout.depth <= MAX_DEPTH);
@@ -91,6 +97,9 @@ impl Layouts {
                     member.matrix_stride = stride
                 }
                 (Decoration::RowMajor, Some(member), _) => member.is_row_major = true,
+                (_, Some(member), _) => {
+                    member.qualifiers |= Qualifiers::from_decoration(decoration)
+                }
                 _ => {}
             }
         }
@@ -99,7 +108,14 @@ impl Layouts {
 
     /// The packed size of `ty`.
     pub(crate) fn size(&self, ty: Type) -> Result<u32> {
-        self.0[ty].size.ok_or_else(unfit_type)
+        self.0[ty].size.ok_or_else(unsupported_type)
+    }
+
+    /// The fuel that copying a `ty` takes: a unit for each four bytes, or for each part if it has
+    /// more of those.
+    pub(crate) fn copying_fuel(&self, ty: Type) -> u32 {
+        let Layout { size, parts, .. } = self.0[ty];
+        size.map_or(0, |size| parts.max(size / 4))
     }
 
     pub(crate) fn is_block(&self, ty: Type) -> bool {
@@ -120,16 +136,17 @@ impl Layouts {
         index: u32,
     ) -> Result<Option<Pointer>> {
         let (kind, is_packed) = (globals.kind(ty), pointer.is_packed());
-        let part = globals.member(ty, index).ok_or_else(unfit_type)?;
+        let part = globals.member(ty, index).ok_or_else(unsupported_type)?;
         let stride = match kind {
             TypeKind::Struct { .. } => {
                 let member = &self.0[ty].members[index as usize];
+                pointer.qualifiers |= member.qualifiers;
                 if is_packed {
                     return Ok(pointer.moved(member.packed_offset.into()));
                 }
                 pointer.matrix_stride = (u16::try_from(member.matrix_stride).ok())
                     .filter(|&stride| stride <= Pointer::MAX_MATRIX_STRIDE)
-                    .ok_or_else(unfit_type)?;
+                    .ok_or_else(unsupported_type)?;
                 pointer.is_row_major = member.is_row_major;
                 return Ok(
                     pointer.moved(member.offset.ok_or_else(|| undecorated("Offset"))?.into())
@@ -140,7 +157,7 @@ impl Layouts {
                 return Err(undecorated("MatrixStride"));
             }
             TypeKind::Matrix { column, .. } if pointer.is_row_major => {
-                self.size(globals.member(column, 0).ok_or_else(unfit_type)?)?
+                self.size(globals.member(column, 0).ok_or_else(unsupported_type)?)?
             }
             TypeKind::Matrix { .. } => pointer.matrix_stride.into(),
             TypeKind::Vector { .. } if pointer.is_row_major && pointer.matrix_stride != 0 => {

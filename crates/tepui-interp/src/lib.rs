@@ -8,6 +8,11 @@
 //! through all that is computed from it, and is an error once it decides a branch, forms an
 //! address that is accessed, or is written to a buffer. Data races go unnoticed.
 //!
+//! It is the witness that passes are tested against, so it reads decorations and lays out memory
+//! with code of its own. It stops when a shader breaks a promise: a wrap flag, the bounds of an
+//! array, or a value that must be uniform. [`run_traced`] records what else a pass has to keep:
+//! the volatile accesses, and which invocations ran an instruction together.
+//!
 //! ```
 //! use tepui_interp::{Binding, Dispatch};
 //!
@@ -20,23 +25,41 @@
 //! # Ok::<(), tepui_ir::Error>(())
 //! ```
 
+mod access;
+mod arithmetic;
+mod binding;
+mod built_ins;
+mod chains;
 mod control;
+mod decorations;
 mod dispatch;
 mod fault;
+mod fuel;
+mod host;
+mod lanes;
 mod layout;
 mod memory;
 mod ops;
+mod plan;
+mod pointer;
+mod registers;
 mod shader;
 mod specialize;
 mod step;
 mod subgroup_ops;
+mod trace;
+mod uniformity;
 mod workgroup;
 
 use tepui_ir::Module;
 
-pub use dispatch::{Binding, Dispatch};
+pub use access::{Access, Place};
+pub use binding::Binding;
+pub use dispatch::Dispatch;
 pub use fault::{Fault, FaultKind};
-pub use step::{Host, Step};
+pub use host::Host;
+pub use step::Step;
+pub use trace::{Action, Meeting, Trace};
 
 /// Runs a compute entry point of `module`, which must be valid, on the buffers of `dispatch`.
 ///
@@ -56,4 +79,17 @@ pub fn run_hosted(
     host: &mut dyn Host,
 ) -> Result<(), Fault> {
     workgroup::run_all(&shader::Shader::new(module, dispatch)?, dispatch, host)
+}
+
+/// As [`run_hosted`], and gives the record of the run.
+///
+/// # Errors
+/// As for [`run_hosted`].
+pub fn run_traced(
+    module: &Module,
+    dispatch: &mut Dispatch,
+    host: &mut dyn Host,
+) -> Result<Trace, Fault> {
+    let mut tracer = trace::Tracer::new(host);
+    run_hosted(module, dispatch, &mut tracer).map(|()| tracer.into_trace())
 }

@@ -1,84 +1,27 @@
-//! Pointers, and the bytes that they point at.
+//! The bytes that pointers point at.
 
 use tepui_ir::eval::Datum;
 use tepui_ir::{Scalar, Type, TypeKind};
 
-use crate::Binding;
-use crate::fault::{Fault, FaultKind, Result};
-use crate::layout::{stored_scalar, unfit_type};
+use crate::access::{Access, Place};
+use crate::binding::Binding;
+use crate::decorations::Qualifiers;
+use crate::fault::{Fault, Result};
+use crate::fuel::Fuel;
+use crate::layout::{stored_scalar, unsupported_type};
+use crate::pointer::{FIRST_BUFFER, PRIVATE, PUSH_CONSTANTS, Pointer, SHARED};
 use crate::shader::Shader;
 
-/// The memory of the invocation that holds the pointer: inputs, private and local variables.
-pub(crate) const OWN: u16 = 0;
-pub(crate) const SHARED: u16 = 1;
-pub(crate) const PUSH_CONSTANTS: u16 = 2;
-pub(crate) const FIRST_BUFFER: u16 = 3;
-
-/// How much a value, shared memory, or all invocations' own memory together may take.
-pub(crate) const MAX_BYTES: u32 = 1 << 27;
-pub(crate) const ADDRESS: Scalar = Scalar::Int { bits: 64, signed: false };
-
-/// A pointer of any storage class. As a value it is 64 bits, so that it needs no special care in
-/// phis, selects and memory, and a device address is one too.
-#[derive(Clone, Copy)]
-pub(crate) struct Pointer {
-    pub(crate) offset: u32,
-    pub(crate) allocation: u16,
-    /// The layout of the matrices in the struct member that this points into.
-    pub(crate) matrix_stride: u16,
-    pub(crate) is_row_major: bool,
-}
-
-impl Pointer {
-    pub(crate) const MAX_MATRIX_STRIDE: u16 = u16::MAX >> 1;
-
-    pub(crate) fn new(allocation: u16, offset: u32) -> Self {
-        Self { offset, allocation, matrix_stride: 0, is_row_major: false }
-    }
-
-    pub(crate) fn from_bits(bits: u64) -> Self {
-        Self {
-            offset: bits as u32,
-            allocation: (bits >> 32) as u16,
-            matrix_stride: (bits >> 48) as u16 & Self::MAX_MATRIX_STRIDE,
-            is_row_major: bits >> 63 != 0,
-        }
-    }
-
-    pub(crate) fn bits(self) -> u64 {
-        u64::from(self.offset)
-            | u64::from(self.allocation) << 32
-            | u64::from(self.matrix_stride) << 48
-            | u64::from(self.is_row_major) << 63
-    }
-
-    pub(crate) fn undefined() -> Datum {
-        Datum::from_components(ADDRESS, [None]).expect("one component")
-    }
-
-    pub(crate) fn moved(self, bytes: i64) -> Option<Self> {
-        Some(Self { offset: bytes.checked_add(self.offset.into())?.try_into().ok()?, ..self })
-    }
-
-    pub(crate) fn is_packed(self) -> bool {
-        self.allocation < PUSH_CONSTANTS
-    }
-}
-
-impl From<Pointer> for Datum {
-    fn from(pointer: Pointer) -> Self {
-        Self::scalar(ADDRESS, pointer.bits())
-    }
-}
-
-/// All that changes while a workgroup runs, apart from registers.
+/// All that changes while a workgroup runs, apart from registers. `None` is an undefined byte.
 pub(crate) struct Memory<'a> {
     /// For each invocation: its global variables, then a stack of local ones.
-    pub(crate) own: Vec<Vec<Option<u8>>>,
+    pub(crate) private: Vec<Vec<Option<u8>>>,
     pub(crate) shared: Vec<Option<u8>>,
     pub(crate) push_constants: &'a [u8],
     pub(crate) buffers: Vec<(Binding, &'a mut [u8])>,
-    pub(crate) fuel: u64,
+    pub(crate) fuel: Fuel,
+    /// The volatile and coherent accesses of the current instruction, if the host wants them.
+    pub(crate) log: Option<Vec<Access>>,
 }
 
 fn out_of_bounds() -> Fault {
@@ -86,80 +29,118 @@ fn out_of_bounds() -> Fault {
 }
 
 impl Memory<'_> {
-    #[inline]
-    pub(crate) fn spend(&mut self, fuel: u32) -> Result<()> {
-        let left = self.fuel.checked_sub(fuel.into());
-        self.fuel = left.ok_or_else(|| Fault::new(FaultKind::OutOfFuel, "the fuel has run out"))?;
-        Ok(())
-    }
-
     pub(crate) fn buffer(&self, pointer: Pointer) -> Option<(Binding, &[u8])> {
         let (binding, bytes) =
             self.buffers.get(usize::from(pointer.allocation.checked_sub(FIRST_BUFFER)?))?;
         Some((*binding, bytes))
     }
 
+    /// What a shader may see of a pointer's `bits`: not what decorations have added. Bits that
+    /// lead into no buffer were made up by the shader, and stay as they are.
+    pub(crate) fn address(&self, bits: u64) -> u64 {
+        let pointer = Pointer::from_bits(bits);
+        let plain = Pointer::new(pointer.allocation, pointer.offset);
+        if self.buffer(pointer).is_some() { plain.bits() } else { bits }
+    }
+
     pub(crate) fn load(
         &mut self,
         shader: &Shader<'_>,
-        who: u32,
+        invocation: u32,
         at: Pointer,
         ty: Type,
     ) -> Result<Datum> {
-        self.spend(shader.layouts.size(ty)? / 16)?;
-        self.load_parts(shader, who, at, ty)
+        self.pay_for_copy(shader, ty)?;
+        self.load_parts(shader, invocation, at, ty)
     }
 
-    fn load_parts(&self, shader: &Shader<'_>, who: u32, at: Pointer, ty: Type) -> Result<Datum> {
+    fn load_parts(
+        &mut self,
+        shader: &Shader<'_>,
+        invocation: u32,
+        at: Pointer,
+        ty: Type,
+    ) -> Result<Datum> {
         let globals = &*shader.globals;
         if let Some(scalar) = stored_scalar(globals, ty) {
-            return Datum::from_components(scalar, [self.read(who, at, scalar)?])
-                .ok_or_else(unfit_type);
+            self.note(invocation, at, false);
+            return Datum::from_components(scalar, [self.read(invocation, at, scalar)?])
+                .ok_or_else(unsupported_type);
         }
         let parts = (0..globals.member_count(ty).unwrap_or(0)).map(|index| {
             let part = shader.layouts.part(globals, at, ty, index)?.ok_or_else(out_of_bounds)?;
-            self.load_parts(shader, who, part, globals.member(ty, index).ok_or_else(unfit_type)?)
+            self.load_parts(
+                shader,
+                invocation,
+                part,
+                globals.member(ty, index).ok_or_else(unsupported_type)?,
+            )
         });
         let parts: smallvec::SmallVec<[Datum; 4]> = parts.collect::<Result<_>>()?;
-        Datum::composite(globals, ty, parts).ok_or_else(unfit_type)
+        Datum::composite(globals, ty, parts).ok_or_else(unsupported_type)
     }
 
     pub(crate) fn store(
         &mut self,
         shader: &Shader<'_>,
-        who: u32,
+        invocation: u32,
         at: Pointer,
         ty: Type,
         value: &Datum,
     ) -> Result<()> {
-        self.spend(shader.layouts.size(ty)? / 16)?;
-        self.store_parts(shader, who, at, ty, value)
+        self.pay_for_copy(shader, ty)?;
+        self.store_parts(shader, invocation, at, ty, value)
     }
 
     fn store_parts(
         &mut self,
         shader: &Shader<'_>,
-        who: u32,
+        invocation: u32,
         at: Pointer,
         ty: Type,
         value: &Datum,
     ) -> Result<()> {
         let globals = &*shader.globals;
         if let Some(scalar) = stored_scalar(globals, ty) {
-            return self.write(who, at, scalar, value.bits());
+            self.note(invocation, at, true);
+            let is_address = !at.is_packed() && globals.storage_class(ty).is_some();
+            let bits = value.bits().map(|bits| if is_address { self.address(bits) } else { bits });
+            return self.write(invocation, at, scalar, bits);
         }
         if globals.kind(ty) == TypeKind::Opaque {
-            return Err(unfit_type());
+            return Err(unsupported_type());
         }
         (0..globals.member_count(ty).unwrap_or(0)).try_for_each(|index| {
             let part = shader.layouts.part(globals, at, ty, index)?.ok_or_else(out_of_bounds)?;
             let (ty, value) =
-                globals.member(ty, index).zip(value.member(index)).ok_or_else(unfit_type)?;
-            self.store_parts(shader, who, part, ty, &value)
+                globals.member(ty, index).zip(value.member(index)).ok_or_else(unsupported_type)?;
+            self.store_parts(shader, invocation, part, ty, &value)
         })
     }
 
-    fn read(&self, who: u32, at: Pointer, scalar: Scalar) -> Result<Option<u64>> {
+    fn pay_for_copy(&mut self, shader: &Shader<'_>, ty: Type) -> Result<()> {
+        shader.layouts.size(ty)?;
+        self.fuel.spend(shader.layouts.copying_fuel(ty).into())
+    }
+
+    /// Logs an access to the scalar `at`, if it is volatile or coherent.
+    #[inline]
+    fn note(&mut self, invocation: u32, at: Pointer, is_write: bool) {
+        if at.qualifiers.is_empty() || self.log.is_none() {
+            return;
+        }
+        let place = match (self.buffer(at), at.allocation) {
+            (Some((binding, _)), _) => Place::Buffer(binding, at.offset),
+            (_, PRIVATE) => Place::Private,
+            (_, SHARED) => Place::Shared,
+            _ => Place::PushConstants(at.offset),
+        };
+        let is_volatile = at.qualifiers.contains(Qualifiers::VOLATILE);
+        let access = Access { invocation, place, is_write, is_volatile };
+        self.log.get_or_insert_default().push(access);
+    }
+
+    fn read(&self, invocation: u32, at: Pointer, scalar: Scalar) -> Result<Option<u64>> {
         let range = span(at, scalar);
         let append = |bits: u64, byte: u8| bits << 8 | u64::from(byte);
         let tracked = |all: &[Option<u8>]| {
@@ -169,7 +150,7 @@ impl Memory<'_> {
         let plain =
             |all: &[u8]| Some(Some(all.get(range.clone())?.iter().copied().rfold(0, append)));
         let bits = match at.allocation {
-            OWN => tracked(&self.own[who as usize]),
+            PRIVATE => tracked(&self.private[invocation as usize]),
             SHARED => tracked(&self.shared),
             PUSH_CONSTANTS => plain(self.push_constants),
             _ => self.buffer(at).and_then(|(_, bytes)| plain(bytes)),
@@ -177,10 +158,16 @@ impl Memory<'_> {
         bits.ok_or_else(|| self.beyond_end(at, scalar))
     }
 
-    fn write(&mut self, who: u32, at: Pointer, scalar: Scalar, bits: Option<u64>) -> Result<()> {
+    fn write(
+        &mut self,
+        invocation: u32,
+        at: Pointer,
+        scalar: Scalar,
+        bits: Option<u64>,
+    ) -> Result<()> {
         let range = span(at, scalar);
         let tracked = match at.allocation {
-            OWN => &mut self.own[who as usize],
+            PRIVATE => &mut self.private[invocation as usize],
             SHARED => &mut self.shared,
             PUSH_CONSTANTS => return Err(Fault::undefined("push constants cannot be written")),
             buffer => {

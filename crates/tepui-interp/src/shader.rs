@@ -3,16 +3,19 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use tepui_ir::eval::Datum;
+use tepui_ir::eval::{Datum, FloatModes};
 use tepui_ir::spv::{BuiltIn, Decoration, StorageClass};
-use tepui_ir::{
-    Block, Func, Global, Globals, Handle, Inst, Module, Op, Table, Type, TypeKind, View,
-};
+use tepui_ir::{Func, Global, Globals, Handle, Module, Op, Table, Type, TypeKind, View};
 
+use crate::binding::Binding;
+use crate::built_ins::is_provided;
+use crate::decorations::{Qualifiers, reconverges_maximally};
+use crate::dispatch::Dispatch;
 use crate::fault::{Fault, Result};
-use crate::layout::Layouts;
-use crate::memory::{MAX_BYTES, OWN, PUSH_CONSTANTS, Pointer, SHARED};
-use crate::{Binding, Dispatch};
+use crate::layout::{Layouts, unsupported_type};
+use crate::plan::Plan;
+use crate::pointer::{MAX_BYTES, PRIVATE, PUSH_CONSTANTS, Pointer, SHARED};
+use crate::specialize::specialize;
 
 const MAX_INVOCATIONS: u32 = 1 << 14;
 
@@ -23,34 +26,31 @@ pub(crate) struct Shader<'a> {
     pub(crate) entry: Func,
     pub(crate) local_size: [u32; 3],
     pub(crate) subgroup_size: u32,
+    pub(crate) float_modes: FloatModes,
+    pub(crate) reconverges_maximally: bool,
     /// Constants, and pointers to variables.
     values: Table<Global, Option<Datum>>,
     /// The variables that start with a value.
-    pub(crate) starts: Vec<(Pointer, Type, Start)>,
-    /// How much global variables take of each invocation's memory, and of the workgroup's.
-    pub(crate) sizes: [u32; 2],
-    numberings: Vec<OnceCell<Numbering>>,
+    pub(crate) initial_values: Vec<(Pointer, Type, InitialValue)>,
+    /// How many bytes global variables take of each invocation's memory.
+    pub(crate) private_size: u32,
+    pub(crate) shared_size: u32,
+    plans: Vec<OnceCell<Plan>>,
 }
 
-pub(crate) enum Start {
+pub(crate) enum InitialValue {
     Constant(Datum),
     BuiltIn(BuiltIn),
-}
-
-/// Dense numbers for the parts of a function.
-pub(crate) struct Numbering {
-    /// Only back edges lead to a lower number.
-    pub(crate) blocks: Table<Block, u32>,
-    pub(crate) registers: Table<Inst, u32>,
-    pub(crate) register_count: usize,
 }
 
 impl<'a> Shader<'a> {
     pub(crate) fn new(module: &'a Module, dispatch: &Dispatch) -> Result<Self> {
         let Dispatch { subgroup_size, ref specialization, .. } = *dispatch;
         let entry = dispatch.entry_in(module)?;
+        let entry_name = module.view(entry).global();
+        let float_modes = FloatModes::of(module.globals(), entry_name);
         let mut order = module.globals().definition_order();
-        let globals = crate::specialize::specialize(module.globals(), &order, specialization);
+        let globals = specialize(module.globals(), &order, specialization, float_modes);
         if let Cow::Owned(globals) = &globals {
             order = globals.definition_order();
         }
@@ -63,9 +63,12 @@ impl<'a> Shader<'a> {
             entry,
             local_size: [1; 3],
             subgroup_size,
-            starts: Vec::new(),
-            sizes: [0; 2],
-            numberings: (0..funcs).map(|_| OnceCell::new()).collect(),
+            initial_values: Vec::new(),
+            private_size: 0,
+            shared_size: 0,
+            float_modes,
+            reconverges_maximally: reconverges_maximally(module.globals(), entry_name),
+            plans: (0..funcs).map(|_| OnceCell::new()).collect(),
         };
         for global in order {
             shader.values[global] = shader.define(global, dispatch);
@@ -82,23 +85,9 @@ impl<'a> Shader<'a> {
         self.local_size.iter().product()
     }
 
-    pub(crate) fn numbering(&self, func: Func) -> &Numbering {
-        self.numberings[func.index()].get_or_init(|| {
-            let function = self.view(func);
-            let mut blocks = function.block_table();
-            let mut registers = function.inst_table();
-            function.blocks().zip(0..).for_each(|(block, number)| blocks[block] = number);
-            // Whatever gives no value shares register 0.
-            let mut count = 1;
-            let insts = function.blocks().flat_map(|block| function.function().insts(block));
-            for inst in function.params().iter().copied().chain(insts) {
-                if function.ty(inst) != Type::VOID {
-                    registers[inst] = count;
-                    count += 1;
-                }
-            }
-            Numbering { blocks, registers, register_count: count as usize }
-        })
+    pub(crate) fn plan(&self, func: Func) -> &Plan {
+        self.plans[func.index()]
+            .get_or_init(|| Plan::new(self.view(func), &self.globals, &self.layouts))
     }
 
     /// The value of a constant, or a pointer to a variable.
@@ -131,7 +120,10 @@ impl<'a> Shader<'a> {
     fn define(&mut self, global: Global, dispatch: &Dispatch) -> Option<Datum> {
         let def = self.globals.def(global);
         match def.op {
-            Op::Variable => self.place(global, dispatch).map(Datum::from),
+            Op::Variable => {
+                let qualifiers = Qualifiers::of(&self.globals, self.globals.annotations(global));
+                Some(self.allocate(global, dispatch)?.qualified(qualifiers).into())
+            }
             Op::Undef => self.undefined(def.ty).ok(),
             Op::ConstantComposite => {
                 self.layouts.size(def.ty).ok()?;
@@ -147,23 +139,23 @@ impl<'a> Shader<'a> {
     pub(crate) fn undefined(&self, ty: Type) -> Result<Datum> {
         match self.globals.storage_class(ty) {
             Some(_) => Ok(Pointer::undefined()),
-            None => Datum::undefined(&self.globals, ty).ok_or_else(crate::layout::unfit_type),
+            None => Datum::undefined(&self.globals, ty).ok_or_else(unsupported_type),
         }
     }
 
-    fn place(&mut self, variable: Global, dispatch: &Dispatch) -> Option<Pointer> {
+    fn allocate(&mut self, variable: Global, dispatch: &Dispatch) -> Option<Pointer> {
         let def = self.globals.def(variable);
         let pointee = self.globals.pointee(def.ty)?;
-        let mut start = match def.operands.first() {
-            Some(init) => Some(Start::Constant(self.values[init.as_global()?].clone()?)),
+        let mut initial = match def.operands.first() {
+            Some(init) => Some(InitialValue::Constant(self.values[init.as_global()?].clone()?)),
             None => None,
         };
         let allocation = match self.globals.storage_class(def.ty)? {
-            StorageClass::Private => OWN,
+            StorageClass::Private => PRIVATE,
             StorageClass::Input => {
-                let which = self.built_in(variable).filter(|b| crate::workgroup::is_known(*b))?;
-                start = Some(Start::BuiltIn(which));
-                OWN
+                let which = self.built_in(variable).filter(|b| is_provided(*b))?;
+                initial = Some(InitialValue::BuiltIn(which));
+                PRIVATE
             }
             // Blocks have an explicit layout, and all start at one place.
             StorageClass::Workgroup if !self.layouts.is_block(pointee) => SHARED,
@@ -177,10 +169,11 @@ impl<'a> Shader<'a> {
                 return dispatch.address(bound).map(Pointer::from_bits);
             }
         };
-        let used = &mut self.sizes[usize::from(allocation)];
+        let used =
+            if allocation == SHARED { &mut self.shared_size } else { &mut self.private_size };
         let end = used.checked_add(self.layouts.size(pointee).ok()?).filter(|&e| e <= MAX_BYTES)?;
         let pointer = Pointer::new(allocation, std::mem::replace(used, end));
-        self.starts.extend(start.map(|start| (pointer, pointee, start)));
+        self.initial_values.extend(initial.map(|initial| (pointer, pointee, initial)));
         Some(pointer)
     }
 

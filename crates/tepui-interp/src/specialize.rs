@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use tepui_ir::eval::{self, Datum, EvalError};
+use tepui_ir::eval::{Datum, EvalError, FloatModes};
 use tepui_ir::spv::Decoration;
 use tepui_ir::{Def, Global, Globals, Op, OpSet, Value};
 
@@ -13,6 +13,7 @@ pub(crate) fn specialize<'a>(
     globals: &'a Globals,
     order: &[Global],
     values: &BTreeMap<u32, u64>,
+    modes: FloatModes,
 ) -> Cow<'a, Globals> {
     let mut fixed = Cow::Borrowed(globals);
     for &global in order {
@@ -33,7 +34,7 @@ pub(crate) fn specialize<'a>(
                 let def = Def::new(Op::ConstantCompositeReplicateEXT, def.ty, def.operands);
                 Some(fixed.to_mut().intern(def).into())
             }
-            Op::SpecConstantOp => operation(fixed.to_mut(), def),
+            Op::SpecConstantOp => operation(fixed.to_mut(), def, modes),
             _ => None,
         };
         if let Some(constant) = constant.and_then(Value::as_global) {
@@ -45,12 +46,12 @@ pub(crate) fn specialize<'a>(
     fixed
 }
 
-fn operation(globals: &mut Globals, def: Def<'_>) -> Option<Value> {
+fn operation(globals: &mut Globals, def: Def<'_>, modes: FloatModes) -> Option<Value> {
     let (&code, literals) = def.literals.split_first()?;
     let inner = Def::new(Op::from_encoding(OpSet::Core, code)?, def.ty, def.operands);
     let operands = def.operands.iter().map(|&operand| Datum::from_constant(globals, operand));
     let operands: Vec<Datum> = operands.collect::<Option<_>>()?;
-    match eval::evaluate(globals, inner.with_literals(literals), &operands) {
+    match modes.evaluate(globals, inner.with_literals(literals), &operands) {
         Ok(datum) => datum.to_constant(globals, def.ty),
         Err(EvalError::NoModel) => None,
         // A quotient by zero is often there for a case that the same values rule out.

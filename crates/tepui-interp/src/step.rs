@@ -6,75 +6,13 @@ use tepui_ir::eval::Datum;
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Def, Globals, Inst, Type, Value, View};
 
-use crate::Binding;
+use crate::binding::Binding;
+use crate::decorations::InstDecorations;
 use crate::fault::{Fault, Result};
-use crate::memory::{FIRST_BUFFER, Memory, Pointer};
-use crate::shader::{Numbering, Shader};
-
-/// What a run is embedded in.
-pub trait Host {
-    /// Runs an instruction whose op the interpreter does not know, such as a declared one, and
-    /// says whether it did. If not, the run ends in a fault that names the op.
-    ///
-    /// # Errors
-    /// A fault ends the run.
-    fn execute(&mut self, _step: &mut Step<'_, '_>) -> Result<bool> {
-        Ok(false)
-    }
-
-    /// Sees each instruction but terminators once it has run. Parameters and phis are seen when
-    /// the invocations that enter their block together have arrived.
-    ///
-    /// # Errors
-    /// A fault ends the run.
-    fn observe(&mut self, _step: &Step<'_, '_>) -> Result<()> {
-        Ok(())
-    }
-}
-
-/// Adds nothing and watches nothing.
-impl Host for () {}
-
-/// A set of lanes: the invocations of a subgroup, by their numbers in it.
-pub(crate) type Mask = u128;
-
-pub(crate) fn lanes(mut mask: Mask) -> impl Iterator<Item = u32> + Clone {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros())?;
-        mask &= mask - 1;
-        Some(lane)
-    })
-}
-
-/// The values of one call of a function, in each lane.
-pub(crate) struct Registers<'a> {
-    pub(crate) shader: &'a Shader<'a>,
-    pub(crate) function: View<'a>,
-    pub(crate) numbering: &'a Numbering,
-    pub(crate) width: usize,
-    pub(crate) values: Vec<Datum>,
-}
-
-impl Registers<'_> {
-    #[inline]
-    fn slot(&self, inst: Inst, lane: u32) -> usize {
-        self.numbering.registers[inst] as usize * self.width + lane as usize
-    }
-
-    #[inline]
-    pub(crate) fn get(&self, value: Value, lane: u32) -> Result<&Datum> {
-        match (value.as_inst(), value.as_global()) {
-            (Some(inst), _) => Ok(&self.values[self.slot(inst, lane)]),
-            (_, global) => self.shader.value(global.expect("a value is local or global")),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn set(&mut self, inst: Inst, lane: u32, value: Datum) {
-        let slot = self.slot(inst, lane);
-        self.values[slot] = value;
-    }
-}
+use crate::lanes::{Mask, lanes};
+use crate::memory::Memory;
+use crate::pointer::{FIRST_BUFFER, Pointer};
+use crate::registers::Registers;
 
 /// An instruction, run by the active invocations of one subgroup.
 ///
@@ -87,6 +25,7 @@ pub struct Step<'s, 'a> {
     pub(crate) active: Mask,
     /// The local index of lane 0.
     pub(crate) first: u32,
+    pub(crate) group: [u32; 3],
 }
 
 impl fmt::Debug for Step<'_, '_> {
@@ -149,6 +88,7 @@ impl<'a> Step<'_, 'a> {
     /// If the address is undefined or out of bounds.
     pub fn load(&mut self, pointer: Value, lane: u32) -> Result<Datum> {
         let (at, ty) = self.target(pointer, lane)?;
+        let at = at.qualified(self.decorations().reads);
         self.memory.load(self.registers.shader, self.first + lane, at, ty)
     }
 
@@ -158,6 +98,7 @@ impl<'a> Step<'_, 'a> {
     /// As for [`Self::load`], or if something undefined would get into a buffer.
     pub fn store(&mut self, pointer: Value, lane: u32, value: &Datum) -> Result<()> {
         let (at, ty) = self.target(pointer, lane)?;
+        let at = at.qualified(self.decorations().writes);
         self.memory.store(self.registers.shader, self.first + lane, at, ty, value)
     }
 
@@ -171,15 +112,25 @@ impl<'a> Step<'_, 'a> {
         self.memory.push_constants
     }
 
+    #[inline]
+    pub(crate) fn decorations(&self) -> InstDecorations {
+        self.registers.plan.insts[self.inst].decorations
+    }
+
     /// Where `pointer` points, and at what.
     pub(crate) fn target(&self, pointer: Value, lane: u32) -> Result<(Pointer, Type)> {
         let (class, pointee) = self.pointer_type(pointer)?;
         let at = self.value(pointer, lane)?.bits().map(Pointer::from_bits);
-        let at = at.ok_or_else(|| Fault::undefined("an index is undefined or out of bounds"))?;
+        let at =
+            at.ok_or_else(|| Fault::undefined("an index is undefined, or leads to no memory"))?;
         if class == StorageClass::PhysicalStorageBuffer && at.allocation < FIRST_BUFFER {
             return Err(Fault::undefined(format!("no buffer has the address {:#x}", at.bits())));
         }
         Ok((at, pointee))
+    }
+
+    pub(crate) fn is_pointer(&self, value: Value) -> bool {
+        self.globals().storage_class(self.function().ty(value)).is_some()
     }
 
     pub(crate) fn pointer_type(&self, pointer: Value) -> Result<(StorageClass, Type)> {

@@ -5,15 +5,9 @@ use tepui_ir::eval::parallel::{combiner, identity, scoped_form, source_lane};
 use tepui_ir::spv::{GroupOperation, Scope};
 use tepui_ir::{Class, Def, Op, Scalar, Value};
 
-use crate::Step;
 use crate::fault::{Fault, Result};
-use crate::step::Mask;
-
-/// A set of lanes as the four words of a ballot.
-pub(crate) fn ballot(mask: Mask) -> Datum {
-    let words = (0..4).map(|word| Some((mask >> (32 * word)) as u64));
-    Datum::from_components(Scalar::U32, words).expect("four components")
-}
+use crate::lanes::{Mask, ballot, lanes, lanes_below};
+use crate::step::Step;
 
 impl Step<'_, '_> {
     /// Says whether the instruction is a subgroup op that has a model.
@@ -28,39 +22,48 @@ impl Step<'_, '_> {
             }
             _ => return Ok(false),
         };
+        if let (Op::SubgroupReadInvocationKHR, &[_, index]) = (def.op, operands)
+            && self.differing_lane(index, self.active)?.is_some()
+        {
+            // This older op leaves only its result undefined.
+            return self.map(|step, _| step.undefined_result()).map(|()| true);
+        }
+        self.check_subgroup_operands(op, operands)?;
         let first = self.active.trailing_zeros();
         match (op, operands) {
-            (Op::GroupNonUniformElect, []) => self.give(|_, lane| Ok(Some((lane == first).into()))),
+            (Op::GroupNonUniformElect, []) => {
+                self.map_bits(|_, lane| Ok(Some((lane == first).into())))
+            }
             (Op::GroupNonUniformAll | Op::GroupNonUniformAny, &[condition]) => {
                 let (votes, active) = (self.votes(condition)?, self.active);
                 let wins =
                     |yes| if op == Op::GroupNonUniformAll { yes == active } else { yes != 0 };
-                self.give(|_, _| Ok(votes.map(|yes| wins(yes).into())))
+                self.map_bits(|_, _| Ok(votes.map(|yes| wins(yes).into())))
             }
             (Op::GroupNonUniformAllEqual, &[value]) => {
                 let are_equal = self.are_equal(value)?;
-                self.give(|_, _| Ok(are_equal.map(u64::from)))
+                self.map_bits(|_, _| Ok(are_equal.map(u64::from)))
             }
             (Op::GroupNonUniformBallot, &[condition]) => {
                 let votes = self.votes(condition)?;
                 self.map(|step, _| votes.map_or_else(|| step.undefined_result(), |v| Ok(ballot(v))))
             }
-            (Op::GroupNonUniformInverseBallot, &[mask]) => {
-                self.give(|step, lane| Ok(step.mask(mask, lane)?.map(|mask| (mask >> lane) as u64)))
-            }
-            (Op::GroupNonUniformBallotBitExtract, &[mask, index]) => self.give(|step, lane| {
+            (Op::GroupNonUniformInverseBallot, &[mask]) => self.map_bits(|step, lane| {
+                Ok(step.mask(mask, lane)?.map(|mask| (mask >> lane) as u64))
+            }),
+            (Op::GroupNonUniformBallotBitExtract, &[mask, index]) => self.map_bits(|step, lane| {
                 let size = step.registers.shader.subgroup_size;
                 let index = step.value(index, lane)?.bits().filter(|&index| index < size.into());
                 Ok(step.mask(mask, lane)?.zip(index).map(|(mask, index)| (mask >> index) as u64))
             }),
-            (Op::GroupNonUniformBallotBitCount, &[mask]) => self.give(|step, lane| {
+            (Op::GroupNonUniformBallotBitCount, &[mask]) => self.map_bits(|step, lane| {
                 let counted = step.contributors(None, lane)?;
                 Ok(step.mask(mask, lane)?.map(|mask| (mask & counted).count_ones().into()))
             }),
-            (Op::GroupNonUniformBallotFindLSB, &[mask]) => self.give(|step, lane| {
+            (Op::GroupNonUniformBallotFindLSB, &[mask]) => self.map_bits(|step, lane| {
                 Ok(step.mask(mask, lane)?.filter(|&m| m != 0).map(|m| m.trailing_zeros().into()))
             }),
-            (Op::GroupNonUniformBallotFindMSB, &[mask]) => self.give(|step, lane| {
+            (Op::GroupNonUniformBallotFindMSB, &[mask]) => self.map_bits(|step, lane| {
                 Ok(step.mask(mask, lane)?.and_then(Mask::checked_ilog2).map(u64::from))
             }),
             (Op::GroupNonUniformBroadcastFirst, &[value]) => {
@@ -89,7 +92,7 @@ impl Step<'_, '_> {
     }
 
     /// Has `bits` give a scalar result in each lane.
-    fn give(&mut self, bits: impl Fn(&Self, u32) -> Result<Option<u64>>) -> Result<()> {
+    fn map_bits(&mut self, bits: impl Fn(&Self, u32) -> Result<Option<u64>>) -> Result<()> {
         let (scalar, _) = self.globals().shape(self.def().ty).ok_or_else(|| self.unknown_op())?;
         self.map(|step, lane| match bits(step, lane)? {
             Some(bits) => Ok(Datum::scalar(scalar, bits)),
@@ -126,7 +129,7 @@ impl Step<'_, '_> {
         let (ballot, size) = (self.value(ballot, lane)?, self.registers.shader.subgroup_size);
         let add =
             |mask: Mask, word| Some(mask | Mask::from(ballot.component(word)?) << (32 * word));
-        Ok((0..size.div_ceil(32)).try_fold(0, add).map(|mask| mask & below(size)))
+        Ok((0..size.div_ceil(32)).try_fold(0, add).map(|mask| mask & lanes_below(size)))
     }
 
     fn cluster_size(&self, cluster: Option<Value>) -> Result<u32> {
@@ -142,10 +145,10 @@ impl Step<'_, '_> {
     fn contributors(&self, cluster: Option<Value>, lane: u32) -> Result<Mask> {
         match self.def().literals.first().map(|&code| GroupOperation(code)) {
             Some(GroupOperation::Reduce) => Ok(Mask::MAX),
-            Some(GroupOperation::InclusiveScan) => Ok(below(lane + 1)),
-            Some(GroupOperation::ExclusiveScan) => Ok(below(lane)),
+            Some(GroupOperation::InclusiveScan) => Ok(lanes_below(lane + 1)),
+            Some(GroupOperation::ExclusiveScan) => Ok(lanes_below(lane)),
             Some(GroupOperation::ClusteredReduce) => {
-                self.cluster_size(cluster).map(|size| below(size) << (lane & !(size - 1)))
+                self.cluster_size(cluster).map(|size| lanes_below(size) << (lane & !(size - 1)))
             }
             _ => Err(self.unknown_op()),
         }
@@ -161,7 +164,7 @@ impl Step<'_, '_> {
             if done & !wanted != 0 {
                 (done, total) = (0, None);
             }
-            for other in crate::step::lanes(wanted & !done) {
+            for other in lanes(wanted & !done) {
                 let next = step.value(value, other)?.clone();
                 total = Some(match total.take() {
                     Some(total) => step.evaluate(Def::new(op, ty, &[]), &mut [total, next])?,
@@ -174,9 +177,4 @@ impl Step<'_, '_> {
             total.clone().or_else(identity).ok_or_else(|| step.unknown_op())
         })
     }
-}
-
-/// The lanes before `end`.
-pub(crate) fn below(end: u32) -> Mask {
-    !Mask::MAX.unbounded_shl(end)
 }

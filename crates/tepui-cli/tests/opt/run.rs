@@ -46,7 +46,7 @@ fn a_fault_is_located_and_dumps_nothing() {
     let sandbox = sandbox();
     let message = sandbox.says(1, &format!("{RUN} --dump 1:2=out --groups 3"));
     assert!(message.starts_with("error: scale.spv: function `main`"), "{message}");
-    let cause = "bytes 16..20 are not among the 16 of buffer 0:0 (invocation 0 of group 2,0,0)";
+    let cause = "index 4 is out of bounds: it leads beyond the 16 bytes of buffer 0:0 (invocation 0 of group 2,0,0)";
     assert!(message.contains(cause), "{message}");
     assert_eq!(sandbox.read("out"), bytes(&[0; 4]));
 }
@@ -84,7 +84,7 @@ fn native_code_gives_the_same_results_and_faults() {
     }
     let message = sandbox.says(1, &format!("{run} --groups 3"));
     assert!(message.contains("16 of buffer 0:0 (invocation 0 of group 2,0,0)"), "{message}");
-    assert!(sandbox.says(1, &format!("{run} --fuel 1")).contains("--fuel allows more"));
+    assert!(sandbox.says(1, &format!("{run} --fuel 0")).contains("--fuel allows more"));
     let stats = sandbox.says(0, &format!("{run} --stats"));
     let phases: Vec<_> = stats.lines().filter_map(|line| line.split(' ').next()).collect();
     assert_eq!(phases, ["read", "compile", "run"]);

@@ -7,8 +7,8 @@ use tepui::ir::spv::{Scope, StorageClass};
 use tepui::ir::{Op, Type, Value};
 
 use super::memory::CHECKED;
-use super::{Attempt, Translator, UNKNOWN_OP};
-use crate::abi::Hazard;
+use super::state::{Attempt, Translator};
+use crate::abi::{Hazard, UNKNOWN_OP};
 
 impl Translator<'_> {
     pub(super) fn fence(&mut self, scope: Value) {

@@ -8,13 +8,9 @@ use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, JumpTableData, 
 use cranelift_frontend::Switch;
 use tepui::ir::{Block, Construct, ConstructKind, Def, Exit};
 
-use super::values::Parts;
-use super::{Attempt, Translator, UNKNOWN_OP};
-use crate::abi::{Check, Context, ENDED, EXCHANGE_WORDS, FAULTED, Hazard};
+use super::state::{Attempt, Failure, Parts, Translator};
+use crate::abi::{Check, Context, ENDED, EXCHANGE_WORDS, FAULTED, Hazard, UNKNOWN_OP};
 use crate::stops::{StopKind, loop_of};
-
-/// Where a check leads if it fails, and the region and offset that it is about.
-pub(super) struct Failure(clif::Block, Option<[clif::Value; 2]>);
 
 impl Translator<'_> {
     /// The counterpart of `block`, which has parameters for phis.
@@ -140,7 +136,7 @@ impl Translator<'_> {
         }
     }
 
-    fn stop(&mut self, number: u32) {
+    pub(super) fn stop(&mut self, number: u32) {
         self.leave(number);
         self.b.switch_to_block(self.resumptions[number as usize]);
         self.stretch += 1;

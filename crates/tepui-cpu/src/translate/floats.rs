@@ -5,8 +5,9 @@ use cranelift_codegen::ir::types::{F32, F64, I16, I32, I64};
 use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, Type, Value};
 use tepui::ir::Op;
 
-use super::values::Parts;
-use super::{Attempt, Translator, UNKNOWN_OP, library};
+use super::library;
+use super::state::{Attempt, Parts, Translator};
+use crate::abi::UNKNOWN_OP;
 
 fn comparison(op: Op) -> Option<FloatCC> {
     Some(match op {
@@ -23,6 +24,10 @@ fn comparison(op: Op) -> Option<FloatCC> {
 impl Translator<'_> {
     /// The `ty` that `op` gives.
     pub(super) fn float(&mut self, op: Op, ty: Type, operands: &[Value]) -> Attempt<Value> {
+        self.in_float_modes(op, ty, operands, |this| this.nearest_float(op, ty, operands))
+    }
+
+    fn nearest_float(&mut self, op: Op, ty: Type, operands: &[Value]) -> Attempt<Value> {
         let function = library::function(op);
         let wide = match (self.type_of(operands[0]), op) {
             (F64, _) | (I16, Op::Fma | Op::FmaKHR) => F64,
@@ -103,7 +108,7 @@ impl Translator<'_> {
     }
 
     /// Calls a `function` of the [`library`].
-    fn call(&mut self, function: *const (), arguments: &[Value], result: Type) -> Value {
+    pub(super) fn call(&mut self, function: *const (), arguments: &[Value], result: Type) -> Value {
         let mut signature = Signature::new(self.b.func.signature.call_conv);
         signature.params.extend(arguments.iter().map(|&x| AbiParam::new(self.type_of(x))));
         signature.returns.push(AbiParam::new(result));

@@ -8,10 +8,8 @@ use smallvec::smallvec;
 use tepui::ir::Op;
 use tepui::ir::spv::BuiltIn;
 
-use super::values::Parts;
-use super::variables::Home;
-use super::{Attempt, Shape, Translator};
-use crate::abi::Context;
+use super::state::{Attempt, Home, Parts, Translator};
+use crate::abi::{Context, Shape};
 
 impl Translator<'_> {
     pub(super) fn place_input(&mut self, which: BuiltIn, index: Value) -> Attempt<Home> {

@@ -8,9 +8,8 @@ use cranelift_codegen::ir::{InstBuilder, Type, Value};
 use smallvec::smallvec;
 use tepui::ir::Op;
 
-use super::values::Parts;
-use super::{Attempt, Translator, UNKNOWN_OP};
-use crate::abi::Hazard;
+use super::state::{Attempt, Parts, Translator};
+use crate::abi::{Hazard, UNKNOWN_OP};
 
 fn comparison(op: Op) -> Option<IntCC> {
     Some(match op {

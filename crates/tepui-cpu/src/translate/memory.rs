@@ -10,10 +10,8 @@ use tepui::ir::spv::StorageClass;
 use tepui::ir::{Op, Type, Value};
 use tepui::lower::BytePointer;
 
-use super::values::Parts;
-use super::variables::Home;
-use super::{Attempt, Translator, UNKNOWN_OP};
-use crate::abi::{Contents, DEVICE, Hazard, NOTHING, Region};
+use super::state::{Attempt, Home, Parts, Translator};
+use crate::abi::{Contents, DEVICE, Hazard, NOTHING, Region, UNKNOWN_OP};
 
 /// For memory that has been checked, but that need not be aligned.
 pub(super) const CHECKED: MemFlagsData = MemFlagsData::new().with_notrap();

@@ -2,11 +2,13 @@
 
 mod atomics;
 mod control;
+mod float_modes;
 mod floats;
 mod inputs;
 mod integers;
 pub(crate) mod library;
 mod memory;
+mod state;
 mod values;
 mod variables;
 
@@ -17,68 +19,15 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use tepui::Error;
+use tepui::ir::eval::FloatModes;
 use tepui::ir::eval::parallel::atomic_update;
-use tepui::ir::{Block, Class, Def, Inst, Op, Table, Value, View};
+use tepui::ir::{Block, Class, Def, Op, Table, View};
 use tepui::lower::{BytePointer, measured_buffer};
-use values::{Known, Parts};
-use variables::Home;
 
-use crate::abi::{Check, Contents, EXCHANGE_WORDS, FIXED_REGIONS};
-use crate::stops::{Stop, Stops};
-
-pub(crate) const UNKNOWN_OP: &str = "the CPU backend cannot run this op";
-
-/// How much shared memory may take, and how much the frames of a workgroup.
-const MAX_BYTES: usize = 1 << 27;
-const TOO_LARGE: &str = "the variables take more than 128 MiB";
-
-/// The error is why the instruction in hand cannot be translated.
-type Attempt<T> = Result<T, std::borrow::Cow<'static, str>>;
-
-/// How invocations are grouped.
-#[derive(Clone, Copy)]
-pub(crate) struct Shape {
-    pub(crate) size: [u32; 3],
-    pub(crate) subgroup_size: u32,
-}
-
-impl Shape {
-    pub(crate) fn invocations(self) -> u32 {
-        self.size.iter().product()
-    }
-}
-
-/// What it takes to run the code.
-pub(crate) struct Interface {
-    pub(crate) regions: Vec<Contents>,
-    /// How many invocations are under way at once, and the size of the frame of each.
-    pub(crate) frames: usize,
-    pub(crate) frame_words: usize,
-    pub(crate) stops: Vec<Stop>,
-    pub(crate) checks: Vec<Check>,
-}
-
-struct Translator<'a> {
-    function: View<'a>,
-    shape: Shape,
-    stops: &'a Stops,
-    b: FunctionBuilder<'a>,
-    /// The first three parameters of an [`Entry`](crate::abi::Entry).
-    context: clif::Value,
-    regions: clif::Value,
-    frame: clif::Value,
-    blocks: Table<Block, Option<clif::Block>>,
-    /// Where the code goes on after each stop.
-    resumptions: Vec<clif::Block>,
-    values: Table<Inst, Known>,
-    homes: FxHashMap<Value, Home>,
-    /// The instruction in hand, and the stretch between stops that the builder is in.
-    inst: Inst,
-    stretch: u32,
-    /// The checks so far, each with the block that its failure leads to.
-    failures: Vec<control::Failure>,
-    interface: Interface,
-}
+use crate::abi::{EXCHANGE_WORDS, FIXED_REGIONS, Shape, UNKNOWN_OP};
+use crate::stops::{StopKind, Stops};
+pub(crate) use state::Interface;
+use state::{Attempt, Parts, Translator};
 
 pub(crate) fn translate(
     function: View<'_>,
@@ -103,6 +52,7 @@ pub(crate) fn translate(
     let mut translator = Translator {
         function,
         shape,
+        float_modes: FloatModes::of(function.globals(), function.global()),
         stops: &stops,
         context,
         regions,
@@ -159,7 +109,10 @@ impl Translator<'_> {
             return self.exit().map(|()| Parts::new());
         }
         if let Some(stop) = self.stops.before[inst] {
-            return self.wait(stop, def);
+            match self.stops.list[stop as usize].kind {
+                StopKind::Meeting if def.op != Op::ControlBarrier => self.stop(stop),
+                _ => return self.wait(stop, def),
+            }
         }
         if let Some(pointer) = BytePointer::of(function, inst) {
             return self.offset(pointer);
@@ -207,7 +160,10 @@ impl Translator<'_> {
                     (_, &[x, y]) if matches!(op, Op::UMulExtended | Op::SMulExtended) => {
                         self.wide_product(op, x, y)
                     }
-                    (_, operands) => smallvec![self.integer(op, ty, operands)?],
+                    (_, operands) => {
+                        let nearest = |this: &mut Self| this.integer(op, ty, operands);
+                        smallvec![self.in_float_modes(op, ty, operands, nearest)?]
+                    }
                 }
             }
         })

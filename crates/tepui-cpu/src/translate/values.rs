@@ -15,21 +15,12 @@ use tepui::ir::eval::Datum;
 use tepui::ir::spv::StorageClass;
 use tepui::ir::{Inst, Op, Scalar, Type, TypeKind, Value};
 
-use super::{Attempt, Interface, MAX_BYTES, TOO_LARGE, Translator};
+use super::state::{Attempt, Interface, Known, MAX_BYTES, Parts, TOO_LARGE, Translator};
 use crate::abi::NOTHING;
 
-pub(super) type Parts = SmallVec<[clif::Value; 4]>;
 type Types = SmallVec<[clif::Type; 4]>;
 
 pub(super) const UNKNOWN_TYPE: &str = "the CPU backend has no values of this type";
-
-/// Where the result of an instruction is.
-#[derive(Clone, Default)]
-pub(super) struct Known {
-    parts: Parts,
-    /// The first word of its copy in the frame, if it outlives a stop.
-    saved: Option<usize>,
-}
 
 fn scalar_type(kind: TypeKind) -> Attempt<clif::Type> {
     Ok(match kind {

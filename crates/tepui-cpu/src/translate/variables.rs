@@ -6,19 +6,9 @@ use tepui::interp::Binding;
 use tepui::ir::spv::{BuiltIn, Decoration, StorageClass};
 use tepui::ir::{AnnotationKind, Op, TypeKind, Value};
 
-use super::values::{Parts, UNKNOWN_TYPE};
-use super::{Attempt, MAX_BYTES, TOO_LARGE, Translator};
+use super::state::{Attempt, Home, MAX_BYTES, Parts, TOO_LARGE, Translator};
+use super::values::UNKNOWN_TYPE;
 use crate::abi::{Contents, NOTHING};
-
-#[derive(Clone, Copy)]
-pub(super) enum Home {
-    /// So many bytes of the frame.
-    Frame { start: i32, len: u32 },
-    /// The region with this number.
-    Region(u32),
-    /// One of the regions in the list with this number.
-    List(u32),
-}
 
 impl Translator<'_> {
     /// Places the variables that the instruction in hand is or mentions. Inputs get their values,

@@ -1,6 +1,7 @@
 //! Native code against the interpreter.
 
 mod faults;
+mod float_modes;
 mod memory;
 mod ops;
 mod together;

@@ -117,3 +117,20 @@ fn a_subgroup_barrier_orders_the_lanes() {
         }",
     );
 }
+
+#[test]
+fn under_maximal_reconvergence_atomics_keep_their_order() {
+    let module = glsl(
+        "#extension GL_EXT_maximal_reconvergence : require
+        layout(local_size_x = 4) in;
+        void main() [[maximally_reconverges]] {
+            for (uint trip = 0; trip < o[5] + 2; trip++) {
+                uint amount = id * 3 + trip;
+                if (id != trip) atomicAdd(o[4], amount);
+                o[id] = o[id] * 100 + atomicOr(o[4], 0) + amount;
+                memoryBarrier();
+            }
+        }",
+    );
+    agrees(&module, &dispatch(6));
+}

@@ -53,7 +53,7 @@ fn an_index_stays_within_its_own_array() {
     let next_door = "void main() { uint a[2][2] = {{1, 2}, {3, 4}}; o[0] = a[0][o[0] + 2]; }";
     faults(next_door, UndefinedBehavior, "out of bounds");
     faults("void main() { o[int(o[0]) - 1] = 1; }", UndefinedBehavior, "out of bounds");
-    faults("void main() { o[4] = 1; }", UndefinedBehavior, "bytes 16..20 are not among the 16");
+    faults("void main() { o[4] = 1; }", UndefinedBehavior, "beyond the 16 bytes of buffer 0:0");
 }
 
 #[test]
@@ -96,4 +96,14 @@ fn what_is_missing_is_named() {
     let clock = include_str!("../double.tir").replace("IAdd %old, %old", "ReadClockKHR 3u32");
     let fault = run(&parse(&clock).unwrap(), dispatch(1)).unwrap_err();
     assert!(fault.to_string().contains("the interpreter cannot run ReadClockKHR"), "{fault}");
+}
+
+#[test]
+fn fuel_counts_the_bytes_that_are_copied() {
+    let copying = |words: u32| {
+        let main = "void main() { a[o[0]] = 1; for (int i = 0; i < 100; i++) b = a; o[0] = b[0]; }";
+        run(&glsl(&format!("uint a[{words}], b[{words}]; {main}")), dispatch(1))
+    };
+    assert_eq!(copying(100).unwrap(), [1]);
+    assert_eq!(copying(1000).unwrap_err().kind(), OutOfFuel);
 }

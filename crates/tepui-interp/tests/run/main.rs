@@ -1,9 +1,12 @@
 //! Shaders whose results are worked out by hand.
 
 mod faults;
+mod float_modes;
 mod hosts;
 mod memory;
+mod promises;
 mod together;
+mod traces;
 
 use tepui_interp::{Binding, Dispatch, Fault};
 use tepui_ir::Module;
@@ -12,6 +15,27 @@ const OUT: Binding = Binding::new(0, 0);
 
 fn glsl(source: &str) -> Module {
     tepui_spirv::read(&tepui_testing::compute(source)).unwrap()
+}
+
+/// A shader of four invocations, from its `globals` and `body` in the text form. `%id` is the local
+/// index, and `%out` points to the invocation's word of the output.
+fn tir(globals: &str, body: &str) -> Module {
+    let source = format!(
+        "tir 1
+        @Words = TypeRuntimeArray u32 #[ArrayStride(4)]
+        @Out = TypeStruct @Words #[Block, 0: Offset(0)]
+        @o: ptr<StorageBuffer, @Out> = Variable StorageBuffer #[DescriptorSet(0), Binding(0)]
+        @index: ptr<Input, u32> = Variable Input #[BuiltIn(LocalInvocationIndex)]
+        {globals}
+        entry GLCompute \"main\" @main
+        fn @main() #[mode LocalSize(4, 1, 1)] {{
+          %id: u32 = Load @index
+          %out: ptr<StorageBuffer, u32> = AccessChain @o, 0u32, %id
+          {body}
+          return
+        }}"
+    );
+    tepui_ir::text::parse(&source).unwrap()
 }
 
 /// A dispatch whose output buffer holds `len` zeros.

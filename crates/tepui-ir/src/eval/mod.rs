@@ -2,7 +2,7 @@
 //!
 //! Results are the same on every machine. Floats round to nearest even and keep denormals, a NaN
 //! that is computed has one fixed pattern, and an op that is defined by a formula, such as `Dot`,
-//! rounds after each step.
+//! rounds after each step. [`FloatModes`] evaluates with other rounding, or without denormals.
 //!
 //! ```
 //! use tepui_ir::eval::{EvalError, evaluate_scalar};
@@ -18,6 +18,7 @@ mod datum;
 mod float;
 mod geometry;
 mod integer;
+mod modes;
 mod packing;
 pub mod parallel;
 #[cfg(test)]
@@ -29,6 +30,7 @@ use crate::{Class, Def, Globals, Op, Props, Scalar};
 use EvalError::{NoModel, UndefinedBehavior, UndefinedValue};
 
 pub use datum::Datum;
+pub use modes::FloatModes;
 
 /// Why an evaluation gives no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

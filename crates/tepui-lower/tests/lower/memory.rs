@@ -11,6 +11,7 @@ const PRELUDE: &str = "#version 460
     #extension GL_EXT_buffer_reference2 : require
     #extension GL_EXT_scalar_block_layout : require
     #extension GL_EXT_shader_explicit_arithmetic_types : require
+    #extension GL_EXT_nonuniform_qualifier : require
     #extension GL_EXT_null_initializer : require
     layout(local_size_x = 2) in;
     layout(binding = 0) buffer Out { float results[]; };
@@ -75,9 +76,9 @@ fn arrays_of_buffers_lengths_and_atomics() {
     let module = shader(
         "layout(binding = 1) buffer In { uint count; uint8_t small[3]; uint64_t big; vec3 items[]; } all[2];
          void main() {
-             atomicAdd(all[ID].count, uint(all[ID].small[2]));
-             all[ID].big += 0xffffffffUL;
-             results[ID] = all[ID].items.length() + all[1 - ID].items[ID].z + results.length();
+             atomicAdd(all[nonuniformEXT(ID)].count, uint(all[nonuniformEXT(ID)].small[2]));
+             all[nonuniformEXT(ID)].big += 0xffffffffUL;
+             results[ID] = all[ID].items.length() + all[nonuniformEXT(1 - ID)].items[ID].z + results.length();
          }",
     );
     keeps_results(&module, &dispatch());

@@ -1,5 +1,6 @@
 //! Reading and writing variables and their parts, and folding values into the hash.
 
+use tepui_ir::spv::StorageClass;
 use tepui_ir::{Op, Scalar, Type, TypeKind, Value};
 
 use super::Smith;
@@ -102,6 +103,9 @@ impl Smith<'_, '_> {
         let Var { mut ty, home, is_writable, .. } = self.scope.vars[var].clone();
         let path = self.path_to(ty, wanted);
         let Home::Memory(mut pointer, mut indices) = home else { return Place::Ssa(var, path) };
+        let needs_uniform_indices = self.world.local_size > 1
+            && self.b.globals().storage_class(self.b.ty(pointer))
+                == Some(StorageClass::PushConstant);
         for index in path {
             let members = self.members(ty);
             let is_struct = matches!(self.b.globals().kind(ty), TypeKind::Struct { .. });
@@ -110,7 +114,9 @@ impl Smith<'_, '_> {
                 pointer = self.b.access(pointer, &std::mem::take(&mut indices));
             }
             indices.push(match self.choices.below(8) {
-                5.. if !is_struct => self.index_below(members.len() as u32),
+                5.. if !is_struct && !needs_uniform_indices => {
+                    self.index_below(members.len() as u32)
+                }
                 4 => self.b.i32(index.cast_signed()),
                 _ => self.b.u32(index),
             });
