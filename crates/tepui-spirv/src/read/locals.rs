@@ -24,7 +24,7 @@ fn annotate(function: &mut Editor<'_>, inst: Inst, mut list: Annotations) {
         let mut flags = Flags::default();
         list = function.globals_mut().filtered(list, |annotation| {
             let AnnotationKind::Decoration(decoration) = annotation.kind else { return true };
-            Flags::from_decoration(decoration).inspect(|&flag| flags = flags | flag).is_none()
+            Flags::from_decoration(decoration).inspect(|&flag| flags |= flag).is_none()
         });
         function.set_flags(inst, flags);
     }

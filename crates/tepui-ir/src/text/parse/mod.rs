@@ -174,7 +174,7 @@ impl<'a> Parser<'a> {
             self.list_until(")", |p| {
                 let token = p.tokens.take();
                 let found = PROPS.iter().find(|prop| prop.0 == token.text);
-                props = props | found.ok_or_else(|| token.is_not("a property such as `reads`"))?.1;
+                props |= found.ok_or_else(|| token.is_not("a property such as `reads`"))?.1;
                 Ok(())
             })?;
         }
