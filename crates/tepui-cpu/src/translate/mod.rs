@@ -21,7 +21,7 @@ use smallvec::smallvec;
 use tepui::Error;
 use tepui::ir::eval::FloatModes;
 use tepui::ir::eval::parallel::atomic_update;
-use tepui::ir::{Block, Class, Def, Op, Table, View};
+use tepui::ir::{Block, Class, Def, Op, View};
 use tepui::lower::{BytePointer, measured_buffer};
 
 use crate::abi::{EXCHANGE_WORDS, FIXED_REGIONS, Shape, UNKNOWN_OP};
