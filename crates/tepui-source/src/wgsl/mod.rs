@@ -64,6 +64,7 @@ fn translate(
     if source.entry_points.is_empty() {
         return Err(Error::new("the source has no entry point"));
     }
+    zeros::check(text)?;
     returns::mend(&mut source);
     let mut info = validate(text, &source)?;
     arguments::check(text, &mut source)?;

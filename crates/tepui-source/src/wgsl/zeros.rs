@@ -6,12 +6,16 @@
 //!
 //! Within a constant vector naga takes `vec2f()` for one component, so that it gives 4 above. It
 //! folds constants as it parses, so only the text can be mended.
+//!
+//! It does the same to a vector taken from `S()`, `mat2x2f()` or `array<vec2f, 2>()`. The text does
+//! not show which those are, so [`check`] has naga find them, and they are refused.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use tepui_ir::{Error, Place};
 
+use super::errors;
 use super::tokens::tokens;
 
 /// An alias of an alias of ... this many is taken for a circle, which naga reports.
@@ -25,27 +29,56 @@ type Declared<'a> = HashMap<&'a str, Option<Named<'a>>>;
 
 pub(super) struct Spelled {
     pub(super) text: String,
-    /// The zeros that were added to it.
+    /// What was added to it.
     added: Vec<Range<usize>>,
 }
 
 pub(super) fn spell_out(text: &str) -> Spelled {
     let declared = declarations(text);
-    let (mut new, mut added, mut copied) = (String::new(), Vec::new(), 0);
-    for (offset, recent) in windows(text) {
-        let callee = match recent {
-            [.., "fn", _, "(", ")"] => continue,
-            [.., name, "<", element, ">", "(", ")"] => (name, element),
-            [.., name, "(", ")"] => (name, ""),
-            _ => continue,
-        };
-        if let Some(zero) = zero_for(callee, &declared) {
-            new += &text[std::mem::replace(&mut copied, offset)..offset];
-            added.push(new.len()..new.len() + zero.len());
-            new += zero;
+    let zeros = vector_calls(text, &declared).filter(|call| call.is_empty);
+    Spelled::new(text, zeros.map(|call| (call.end, if call.is_bool { "false" } else { "0" })))
+}
+
+/// Refuses a constant vector of which naga has lost components. `text` is known to parse.
+///
+/// With all the components of each vector picked out, naga misses those that it has lost.
+pub(super) fn check(text: &str) -> Result<(), Error> {
+    const FAULT: &str = "naga miscounts a constant vector that holds a vector from a struct, an array \
+        or a matrix constructed without arguments; give the constructor its zeros, or use `let`";
+    let declared = declarations(text);
+    let swizzles = vector_calls(text, &declared).map(|call| (call.end + 1, &".xyzw"[..=call.size]));
+    let probe = Spelled::new(text, swizzles);
+    naga::front::wgsl::parse_str(&probe.text).map(drop).map_err(|error| {
+        let span = error.labels().next().map(|(span, _)| span);
+        probe.locate(errors::within(&probe.text, span, FAULT.to_owned()))
+    })
+}
+
+/// A call that constructs a vector.
+struct VectorCall {
+    size: usize,
+    is_bool: bool,
+    is_empty: bool,
+    /// The offset of its closing bracket.
+    end: usize,
+}
+
+/// In the order in which they end.
+fn vector_calls<'a>(text: &'a str, declared: &Declared<'a>) -> impl Iterator<Item = VectorCall> {
+    let mut open = Vec::new();
+    windows(text).filter_map(move |(end, recent)| {
+        match recent {
+            [.., "fn", _, "("] => open.push(None),
+            [.., name, "<", element, ">", "("] => open.push(as_vector((name, element), declared)),
+            [.., name, "("] => open.push(as_vector((name, ""), declared)),
+            [.., last, ")"] => {
+                let (size, is_bool) = open.pop()??;
+                return Some(VectorCall { size, is_bool, is_empty: last == "(", end });
+            }
+            _ => {}
         }
-    }
-    Spelled { text: new + &text[copied..], added }
+        None
+    })
 }
 
 /// Each token of `text` after the five before it, with its offset.
@@ -67,16 +100,12 @@ fn declarations(text: &str) -> Declared<'_> {
     declarations.collect()
 }
 
-/// The zero of a component of `callee`, if that is a vector type.
-fn zero_for<'a>(callee: Named<'a>, declared: &Declared<'a>) -> Option<&'static str> {
+/// The size of `callee` and whether it holds Booleans, if it is a vector type.
+fn as_vector<'a>(callee: Named<'a>, declared: &Declared<'a>) -> Option<(usize, bool)> {
     let (name, element) = built_in(callee, declared)?;
     let plain = name.strip_suffix(['f', 'h', 'i', 'u']).unwrap_or(name);
-    let (element, _) = built_in((element, ""), declared)?;
-    matches!(plain, "vec2" | "vec3" | "vec4").then_some(if element == "bool" {
-        "false"
-    } else {
-        "0"
-    })
+    let size = ["vec2", "vec3", "vec4"].iter().position(|&vector| vector == plain)? + 2;
+    Some((size, built_in((element, ""), declared)?.0 == "bool"))
 }
 
 /// What `named` stands for, unless that is a function or a struct of the source.
@@ -89,6 +118,17 @@ fn built_in<'a>(mut named: Named<'a>, declared: &Declared<'a>) -> Option<Named<'
 }
 
 impl Spelled {
+    /// `text` with `additions`, each at its offset.
+    fn new<'a>(text: &str, additions: impl Iterator<Item = (usize, &'a str)>) -> Self {
+        let (mut new, mut added, mut copied) = (String::new(), Vec::new(), 0);
+        for (offset, addition) in additions {
+            new += &text[std::mem::replace(&mut copied, offset)..offset];
+            added.push(new.len()..new.len() + addition.len());
+            new += addition;
+        }
+        Self { text: new + &text[copied..], added }
+    }
+
     /// Moves an `error` about this text to its place in the text as it was written.
     pub(super) fn locate(&self, error: Error) -> Error {
         let Some(Place::Text { line, column }) = error.place() else { return error };

@@ -123,6 +123,26 @@ fn a_zero_vector_in_a_constant_has_all_its_components() {
 }
 
 #[test]
+fn a_constant_that_naga_would_miscount_is_refused() {
+    let globals = "struct S { v: vec2u } const none = S();";
+    for value in [
+        "vec4(S().v, 3, 4).z",
+        "vec4(none.v.yx, 3, 4)[2]",
+        "vec3(array<vec2u, 2>()[1], 3).y",
+        "u32(vec4f(mat2x2f()[0], 3, 4).z)",
+    ] {
+        let text = shader(WGSL, globals, &format!("n[1] = vec2u().x;\nn[0] = {value};"));
+        let error = compile(&text, WGSL).unwrap_err();
+        assert!(error.message().contains("miscounts"), "{value}: {error}");
+        assert!(
+            matches!(error.place(), Some(tepui_ir::Place::Text { line: 6, .. })),
+            "{value}: {error}"
+        );
+    }
+    assert_eq!(run(WGSL, globals, "let s = S(); n[0] = vec4(s.v, 3, 4).z + S().v.y;")[0], 3);
+}
+
+#[test]
 fn a_function_may_end_in_a_loop_that_only_returns() {
     let text = |more: &str| {
         format!("fn f() -> u32 {{ loop {{ if n[0] > 2 {{ return 7; }} n[0]++; {more} }} }}")
