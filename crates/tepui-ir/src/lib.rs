@@ -37,7 +37,7 @@ pub use globals::{
 pub use handles::{Block, Construct, Func, Global, Handle, Inst, Region, Table, Type, Value};
 pub use module::{EntryPoint, Header, Module};
 pub use op::{
-    Class, Field, Layout, Op, OpDecl, OpInfo, OpSet, Props, ResultKind, Role, Slot, SlotKind,
-    TypeRule,
+    Class, Counts, Field, Layout, Op, OpDecl, OpInfo, OpSet, Props, ResultKind, Role, Slot,
+    SlotKind, TypeRule,
 };
 pub use view::View;

@@ -8,8 +8,12 @@ use crate::operands::{check_slots, is_defined_global};
 use crate::{Check, ensure};
 
 /// Checks the annotations of `owner`, or of an instruction if there is none.
-#[inline]
+#[inline(always)]
 pub(crate) fn check(globals: &Globals, list: Annotations, owner: Option<Global>) -> Check {
+    if list == Annotations::NONE { Ok(()) } else { check_list(globals, list, owner) }
+}
+
+fn check_list(globals: &Globals, list: Annotations, owner: Option<Global>) -> Check {
     globals.entries(list).try_for_each(|entry| {
         check_entry(globals, entry, owner).map_err(|cause| match entry.kind {
             AnnotationKind::Decoration(kind) => format!("decoration {kind:?}: {cause}").into(),

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 use tepui_dominance::DominatorTree;
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{
-    Annotations, Block, Def, Error, Inst, Location, Module, Op, OpInfo, Props, ResultKind, Table,
-    Type, Value, View,
+    Block, Def, Error, Inst, Location, Module, Op, OpInfo, Props, ResultKind, Table, Type, Value,
+    View,
 };
 
 use crate::describe::{type_list, type_name};
@@ -47,13 +47,15 @@ pub(crate) fn check(
     }
 }
 
+const USUAL_OPERANDS: usize = 6;
+
 struct Walk<'a> {
     module: &'a Module,
     function: View<'a>,
     /// None if there is only one block.
     dominators: Option<DominatorTree<Block>>,
-    /// The instructions passed. Dominators come first, so all that a use may read is among them.
-    seen: Table<Inst, bool>,
+    /// The instructions passed, with their types and blocks. Dominators come first, so all that a use may read is among them.
+    seen: Table<Inst, Option<(Type, Block)>>,
     /// The instructions of unreachable blocks that read a later one.
     looking_ahead: Vec<Inst>,
     /// The last location that was found good.
@@ -68,23 +70,63 @@ impl Walk<'_> {
         ensure(def == Def::new(Op::FunctionParameter, def.ty, &[]), "it must be a parameter")?;
         let gives_value = def.ty != Type::VOID && is_type(globals, def.ty.into());
         ensure(gives_value, "a parameter must have a type other than void")?;
-        self.seen[param] = true;
+        self.seen[param] = Some((def.ty, self.function.entry()));
         self.check_metadata(param)
     }
 
     fn check_block(&mut self, block: Block, rules: &mut Rules<'_>) -> Result<(), Error> {
         let function = self.function;
-        let mut phis_may_follow = true;
+        let (terminator, mut phis_may_follow) = (function.terminator(block), true);
         for inst in function.insts_with_debug(block) {
-            phis_may_follow &= function.op(inst) == Op::Phi;
-            self.check_inst(inst, block, phis_may_follow, rules)
-                .map_err(|cause| function.error(inst, cause))?;
-            self.seen[inst] = true;
+            let def = function.def(inst);
+            phis_may_follow &= def.op == Op::Phi;
+            let mut types = [Type::VOID; USUAL_OPERANDS];
+            match self.usual(def, block, &mut types, rules).filter(|_| inst != terminator) {
+                Some((info, types)) => {
+                    self.check_metadata(inst).and_then(|()| rules.check(info, def, types))
+                }
+                None => self.check_inst(inst, block, phis_may_follow, rules),
+            }
+            .map_err(|cause| function.error(inst, cause))?;
+            self.seen[inst] = Some((def.ty, block));
         }
         Ok(())
     }
 
-    #[inline]
+    /// The row of `def` and the types of its operands, if it is plain to see that it may stand
+    /// within `block` and read them. Only its metadata and its type rule are then left to check.
+    #[inline(always)]
+    fn usual<'t>(
+        &self,
+        def: Def<'_>,
+        block: Block,
+        types: &'t mut [Type],
+        rules: &Rules<'_>,
+    ) -> Option<(&'static OpInfo<'static>, &'t [Type])> {
+        let info = def.op.builtin()?;
+        let has_result = def.ty == Type::VOID
+            || info.result() == ResultKind::Typed && rules.facts[def.ty.global()].is_type;
+        let is_special = info.props().intersects(Props::TERMINATOR | Props::DEBUG)
+            || matches!(def.op, Op::Phi | Op::FunctionCall);
+        if !has_result || is_special || place_fault(self.function, def, info, block).is_some() {
+            return None;
+        }
+        let types = types.get_mut(..def.operands.len())?;
+        for (ty, operand) in types.iter_mut().zip(def.operands) {
+            *ty = match operand.as_inst() {
+                None => rules.facts[operand.as_global()?].value?,
+                Some(inst) => {
+                    let (ty, home) = self.seen[inst]?;
+                    let is_there =
+                        home == block || self.dominators.as_ref()?.dominates(home, block);
+                    (is_there && ty != Type::VOID).then_some(ty)?
+                }
+            };
+        }
+        Some((info, types))
+    }
+
+    #[inline(never)]
     fn check_inst(
         &mut self,
         inst: Inst,
@@ -97,7 +139,7 @@ impl Walk<'_> {
         let info = globals.info(def.op);
         check_result(globals, info, def)?;
         self.check_metadata(inst)?;
-        check_place(function, def, info, block)?;
+        place_fault(function, def, &info, block).map_or(Ok(()), Err)?;
         if def.op == Op::Phi {
             ensure(is_top, "phis must stand first in their block")?;
             let (operands, edges) = (def.operands.len(), function.preds(block).len());
@@ -117,7 +159,7 @@ impl Walk<'_> {
             (true, false) => Err("a terminator must stand last in its block".into()),
             (false, true) => Err("a block must end in a terminator".into()),
             (false, false) if def.op == Op::FunctionCall => self.check_call(def),
-            (false, false) => rules.check(def, &self.types),
+            (false, false) => rules.check(&info, def, &self.types),
         }
     }
 
@@ -128,10 +170,7 @@ impl Walk<'_> {
             self.location = function.location(inst);
             annotations::check_location(globals, self.location)?;
         }
-        match function.annotations(inst) {
-            Annotations::NONE => Ok(()),
-            list => annotations::check(globals, list, None),
-        }
+        annotations::check(globals, function.annotations(inst), None)
     }
 
     /// Gives the type of the operand's value, or void if it rightly has none.
@@ -161,7 +200,7 @@ impl Walk<'_> {
         let Some(inst) = operand.as_inst() else { return Ok(ty) };
         let (at, is_in_order) = match op {
             Op::Phi => (function.preds(block)[index], true),
-            _ => (block, self.seen[inst]),
+            _ => (block, self.seen[inst].is_some()),
         };
         let (home, tree) = (function.block_of(inst), self.dominators.as_ref());
         if is_in_order && (home == at || tree.is_some_and(|tree| tree.dominates(home, at))) {
@@ -199,30 +238,31 @@ impl Walk<'_> {
     }
 }
 
-#[inline]
-fn check_place(function: View<'_>, def: Def<'_>, info: OpInfo<'_>, block: Block) -> Check {
+/// Why `def` cannot stand in `block`, if it cannot.
+#[inline(always)]
+fn place_fault(
+    function: View<'_>,
+    def: Def<'_>,
+    info: &OpInfo<'_>,
+    block: Block,
+) -> Option<&'static str> {
     const GLOBAL_ONLY: &str = "the op cannot stand in a block";
     match def.op {
-        Op::Phi => ensure(block != function.entry(), "the entry block cannot have phis"),
-        Op::Variable | Op::UntypedVariableKHR => {
-            ensure(block == function.entry(), "a variable must stand in the entry block")?;
-            let is_local = def.literals == [StorageClass::Function.0];
-            ensure(is_local, "a local variable must have the Function storage class")
+        Op::Phi => (block == function.entry()).then_some("the entry block cannot have phis"),
+        op if op.is_variable() && block != function.entry() => {
+            Some("a variable must stand in the entry block")
         }
+        op if op.is_variable() => (def.literals != [StorageClass::Function.0])
+            .then_some("a local variable must have the Function storage class"),
         Op::Function
         | Op::FunctionParameter
-        | Op::SpecConstant
-        | Op::SpecConstantTrue
-        | Op::SpecConstantFalse
-        | Op::SpecConstantOp
-        | Op::SpecConstantComposite
-        | Op::SpecConstantCompositeReplicateEXT
         | Op::Source
         | Op::SourceContinued
-        | Op::SourceExtension => Err(GLOBAL_ONLY.into()),
-        _ => {
-            let defines = info.props().intersects(Props::TYPE | Props::CONSTANT);
-            ensure(!defines && info.result() != ResultKind::Untyped, GLOBAL_ONLY)
+        | Op::SourceExtension => Some(GLOBAL_ONLY),
+        op => {
+            let defines =
+                op.is_spec_constant() || info.props().intersects(Props::TYPE | Props::CONSTANT);
+            (defines || info.result() == ResultKind::Untyped).then_some(GLOBAL_ONLY)
         }
     }
 }

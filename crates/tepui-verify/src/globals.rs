@@ -157,7 +157,11 @@ fn check_as(globals: &Globals, op: Op, def: Def<'_>, rules: &mut Rules<'_>) -> C
         }
         types.push(ty);
     }
-    rules.check(Def::new(op, def.ty, def.operands).with_literals(def.literals), &types)
+    rules.check(
+        &globals.info(op),
+        Def::new(op, def.ty, def.operands).with_literals(def.literals),
+        &types,
+    )
 }
 
 /// The type of the value that a global gives; void if it gives none.

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::spv::{self, EnumKind};
-use crate::{Error, Op, OpSet, Value};
+use crate::{Def, Error, Op, OpSet, Value};
 
 /// What stands in a [`Slot`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,9 +35,77 @@ pub enum Slot {
 impl Slot {
     /// What stands in this slot.
     #[inline]
-    pub fn kind(self) -> SlotKind {
+    pub const fn kind(self) -> SlotKind {
         let (Self::One(kind) | Self::Optional(kind) | Self::Many(kind)) = self;
         kind
+    }
+}
+
+/// How many operands and literals fill an op's slots, in the usual cases that need no [`Layout`]:
+/// operands and then plain numbers, or one enumerant and then operands.
+#[derive(Clone, Copy, Debug)]
+pub struct Counts {
+    first: Option<EnumKind>,
+    /// The least and the most.
+    operands: [u16; 2],
+    literals: [u16; 2],
+}
+
+impl Counts {
+    const NEVER: Self = Self { first: None, operands: [1, 0], literals: [1, 0] };
+
+    pub(super) const fn of(mut slots: &[Slot]) -> Self {
+        let mut counts = Self { first: None, operands: [0; 2], literals: [0; 2] };
+        if let [Slot::One(SlotKind::Enum(EnumKind::StorageClass)), rest @ ..] = slots {
+            (counts.first, slots) = (Some(EnumKind::StorageClass), rest);
+        }
+        let mut is_open = true;
+        while let [slot, rest @ ..] = slots {
+            let range = match slot.kind() {
+                SlotKind::Id if is_open && counts.literals[1] == 0 => Some(&mut counts.operands),
+                SlotKind::Word if is_open && counts.first.is_none() => Some(&mut counts.literals),
+                _ => None,
+            };
+            match (range, slot) {
+                (Some(range), Slot::One(_)) => *range = [range[0] + 1, range[1] + 1],
+                (Some(range), Slot::Optional(_)) => (range[1], is_open) = (range[1] + 1, false),
+                (Some(range), Slot::Many(_)) => (range[1], is_open) = (u16::MAX, false),
+                (None, Slot::One(_)) => return Self::NEVER,
+                (None, _) => is_open = false,
+            }
+            slots = rest;
+        }
+        counts
+    }
+
+    /// The operands and the literals among `words`, if this is such a case.
+    #[inline(always)]
+    pub fn split(self, words: &[u32]) -> Option<(&[u32], &[u32])> {
+        let within = |part: &[u32], [least, most]: [u16; 2]| {
+            (least.into()..=most.into()).contains(&part.len())
+        };
+        if let Some(kind) = self.first {
+            let (literal, operands) = words.split_at_checked(1)?;
+            let fits =
+                within(operands, self.operands) && kind.find(literal[0])?.parameters().is_empty();
+            return fits.then_some((operands, literal));
+        }
+        let (operands, literals) = words.split_at(words.len().min(self.operands[1].into()));
+        let fits = operands.len() >= self.operands[0].into() && within(literals, self.literals);
+        fits.then_some((operands, literals))
+    }
+
+    /// The literals of `def`, which fills its slots, that stand before its operands and those that
+    /// stand after them, if this is such a case.
+    #[inline(always)]
+    pub fn arrange<'a>(self, def: Def<'a>) -> Option<(&'a [u32], &'a [u32])> {
+        let Def { operands, literals, .. } = def;
+        match self.first {
+            _ if literals.is_empty() => Some((&[], &[])),
+            _ if operands.len() > self.operands[1].into() => None,
+            None => (literals.len() <= self.literals[1].into()).then_some((&[], literals)),
+            Some(_) => (literals.len() == 1).then_some((literals, &[])),
+        }
     }
 }
 

@@ -13,7 +13,7 @@ use std::fmt;
 
 use Slot::{Many, One, Optional};
 use SlotKind::{Enum, Id, Opcode, Text, Word};
-pub use layout::{Field, Layout, Slot, SlotKind};
+pub use layout::{Counts, Field, Layout, Slot, SlotKind};
 pub use props::{Class, Props, TypeRule};
 pub use roles::Role;
 
@@ -70,6 +70,7 @@ pub struct OpInfo<'a> {
     encoding: Option<(OpSet, u16)>,
     result: ResultKind,
     slots: &'static [Slot],
+    counts: Counts,
     props: Props,
     rule: TypeRule,
     roles: &'static [Role],
@@ -97,6 +98,12 @@ impl<'a> OpInfo<'a> {
     #[inline]
     pub fn slots(self) -> &'static [Slot] {
         self.slots
+    }
+
+    /// The [slots](Self::slots) in short.
+    #[inline]
+    pub fn counts(self) -> Counts {
+        self.counts
     }
 
     /// What holds for every instruction with this op. [`crate::View::props`] knows more about one.
@@ -133,7 +140,16 @@ impl<'a> OpInfo<'a> {
 
     const fn new(name: &'a str, result: ResultKind, slots: &'static [Slot]) -> Self {
         let (props, rule) = (Props::UNKNOWN, TypeRule::Unchecked);
-        Self { name, encoding: None, result, slots, props, rule, roles: &[Role::Unknown] }
+        Self {
+            name,
+            encoding: None,
+            result,
+            slots,
+            counts: Counts::of(slots),
+            props,
+            rule,
+            roles: &[Role::Unknown],
+        }
     }
 }
 
@@ -315,7 +331,7 @@ impl OpDecl {
     }
 
     pub(crate) fn info(&self) -> OpInfo<'_> {
-        let row = OpInfo::new(&self.name, ResultKind::Typed, &[Many(Id), Many(Word)]);
-        OpInfo { props: self.props, ..row }
+        const ROW: OpInfo<'_> = OpInfo::new("", ResultKind::Typed, &[Many(Id), Many(Word)]);
+        OpInfo { name: &self.name, props: self.props, ..ROW }
     }
 }

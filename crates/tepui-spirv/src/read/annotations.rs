@@ -106,6 +106,7 @@ impl<'a> Reader<'a> {
             Meaning::Global(global) | Meaning::Set(global, _) => {
                 globals.annotate(global, annotation)
             }
+            Meaning::Type(ty) => globals.annotate(ty.global(), annotation),
             // A group may have said the same, and SPIR-V allows most decorations only once.
             _ if self.has_groups && globals.entries(entry.annotations).any(|a| a == annotation) => {
             }

@@ -20,39 +20,41 @@ pub(super) struct RawBlock<'a> {
     pub(super) postorder: u32,
 }
 
-/// Finds the blocks between `stream` and the end of the function, and defines their labels.
+/// Adds the blocks up to the end of the function to `blocks`, defines their labels, and gives the
+/// number of their instructions.
 pub(super) fn scan<'a>(
-    mut stream: Stream<'a>,
+    stream: &mut Stream<'a>,
     func: Func,
     ids: &mut Ids,
-) -> Result<Vec<RawBlock<'a>>, Error> {
-    let mut blocks: Vec<RawBlock<'a>> = Vec::new();
-    loop {
-        let at = stream.expect()?;
-        match (at.opcode, blocks.last_mut()) {
-            (opcode::FUNCTION_END, _) => return Ok(blocks),
-            (opcode::LABEL, _) => {
-                let meaning = Meaning::Label(func, blocks.len() as u32);
-                ids.define(at.split::<1>()?.0[0], meaning).map_err(|error| at.locate(error))?;
-                let start = at.end();
-                blocks.push(RawBlock {
-                    start,
-                    merge: None,
-                    terminator: at,
-                    has_wide_cases: false,
-                    entries: 0,
-                    postorder: 0,
-                });
+    blocks: &mut Vec<RawBlock<'a>>,
+) -> Result<usize, Error> {
+    let (first, mut insts) = (blocks.len(), 0);
+    let mut at = stream.expect()?;
+    while at.opcode != opcode::FUNCTION_END {
+        let meaning = Meaning::Label(func, (blocks.len() - first) as u32);
+        ids.define(at.split::<1>()?.0[0], meaning).map_err(|error| at.locate(error))?;
+        let (start, mut merge, mut terminator) = (at.end(), None, at);
+        loop {
+            at = stream.expect()?;
+            match at.opcode {
+                opcode::LABEL | opcode::FUNCTION_END => break,
+                // Debug lines may follow a terminator.
+                opcode::LINE | opcode::NO_LINE | opcode::NOP | opcode::EXT_INST => {}
+                opcode::LOOP_MERGE | opcode::SELECTION_MERGE => merge = Some(at),
+                _ => terminator = at,
             }
-            (opcode::LINE | opcode::NO_LINE | opcode::NOP, _)
-            | (opcode::FUNCTION_PARAMETER, None) => {}
-            // Debug lines may follow a terminator.
-            (opcode::EXT_INST, _) => {}
-            (opcode::LOOP_MERGE | opcode::SELECTION_MERGE, Some(block)) => block.merge = Some(at),
-            (_, Some(block)) => block.terminator = at,
-            (_, None) => return Err(at.error("an instruction stands before the first block")),
+            insts += 1;
         }
+        blocks.push(RawBlock {
+            start,
+            merge,
+            terminator,
+            has_wide_cases: false,
+            entries: 0,
+            postorder: 0,
+        });
     }
+    Ok(insts)
 }
 
 /// The value and the label of each case of an `OpSwitch`.
@@ -90,7 +92,7 @@ pub(super) fn mark_wide_switches(
         let is_typed = op.is_some_and(|op| globals.info(op).result() == ResultKind::Typed);
         if let &[ty, id, ..] = at.words
             && (is_typed || at.opcode == opcode::PHI)
-            && ids.ty(ty, globals).is_ok_and(is_wide)
+            && ids.ty(ty).is_ok_and(is_wide)
         {
             wide.insert(id);
         }

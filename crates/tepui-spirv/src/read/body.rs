@@ -15,7 +15,7 @@ use crate::encoding::opcode;
 pub(super) struct Body<'r, 'a> {
     pub(super) function: Editor<'r>,
     pub(super) ids: &'r mut Ids,
-    pub(super) blocks: Vec<RawBlock<'a>>,
+    pub(super) blocks: &'r [RawBlock<'a>],
     pub(super) phis: Phis<'a>,
     words: &'a [u32],
     decoder: &'r mut Decoder,
@@ -28,7 +28,7 @@ impl<'r, 'a> Body<'r, 'a> {
     pub(super) fn new(
         function: Editor<'r>,
         ids: &'r mut Ids,
-        blocks: Vec<RawBlock<'a>>,
+        blocks: &'r [RawBlock<'a>],
         words: &'a [u32],
         decoder: &'r mut Decoder,
     ) -> Self {
@@ -40,44 +40,44 @@ impl<'r, 'a> Body<'r, 'a> {
     /// and its terminator.
     pub(super) fn fill(&mut self, raw: usize, block: Block) -> Result<(), Error> {
         let RawBlock { start, merge, terminator, .. } = self.blocks[raw];
-        let mut stream = Stream::new(self.words, start);
-        let mut phis: SmallVec<[(Instruction<'a>, Location); 8]> = SmallVec::new();
         (self.source, self.location) = Default::default();
+        let mut stream = self.phis(Stream::new(self.words, start), block)?;
+        // New instructions take their location from the one that they go before.
         let position = self.function.terminator(block);
-        let mut is_past_phis = false;
-        loop {
+        self.locate_exit(block);
+        while stream.offset() < terminator.offset {
             let at = stream.expect()?;
-            let is_marker = matches!(at.opcode, opcode::LINE | opcode::NO_LINE | opcode::NOP);
-            if at.opcode == opcode::PHI && !is_past_phis {
-                phis.push((at, self.location));
-                continue;
+            match at.opcode {
+                opcode::LOOP_MERGE | opcode::SELECTION_MERGE
+                    if merge.is_some_and(|it| it.offset == at.offset) =>
+                {
+                    Ok(())
+                }
+                opcode::LINE | opcode::NO_LINE | opcode::NOP => {
+                    self.marker(at).map(|_| self.locate_exit(block))
+                }
+                _ => self.instruction(at, position),
             }
-            if (is_marker || self.is_debug_marker(at))
-                && self.marker(at).map_err(|error| at.locate(error))?
-            {
-                continue;
-            }
-            if !std::mem::replace(&mut is_past_phis, true) {
-                self.phis.add_all(&mut self.function, self.ids, &phis, block)?;
-            }
-            if at.offset >= terminator.offset {
-                return Ok(());
-            } else if merge.is_none_or(|merge| merge.offset != at.offset) {
-                self.instruction(at, position).map_err(|error| at.locate(error))?;
-            }
+            .map_err(|error| at.locate(error))?;
         }
+        Ok(())
     }
 
-    #[inline]
-    fn is_debug_marker(&self, at: Instruction<'_>) -> bool {
-        at.opcode == opcode::EXT_INST
-            && Head::of(at, self.ids, self.function.globals()).is_ok_and(|head| {
-                matches!(
-                    head.op,
-                    Op::DebugLine | Op::DebugNoLine | Op::DebugScope | Op::DebugNoScope
-                ) || matches!(head.op, Op::OpenClDebugScope | Op::OpenClDebugNoScope)
-                    || matches!(head.op, Op::LegacyDebugScope | Op::LegacyDebugNoScope)
-            })
+    /// Adds the phis that `stream` starts with, and gives what follows them.
+    fn phis(&mut self, mut stream: Stream<'a>, block: Block) -> Result<Stream<'a>, Error> {
+        let mut phis: SmallVec<[(Instruction<'a>, Location); 8]> = SmallVec::new();
+        loop {
+            let (rest, at) = (stream, stream.expect()?);
+            let is_marker = matches!(at.opcode, opcode::LINE | opcode::NO_LINE | opcode::NOP)
+                || at.opcode == opcode::EXT_INST
+                    && Head::of(at, self.ids).is_ok_and(|head| is_debug_marker(head.op));
+            if at.opcode == opcode::PHI {
+                phis.push((at, self.location));
+            } else if !is_marker || !self.marker(at).map_err(|error| at.locate(error))? {
+                self.phis.add_all(&mut self.function, self.ids, &phis, block)?;
+                return Ok(rest);
+            }
+        }
     }
 
     /// Takes a marker into the location in force. Says whether that holds all of it: a location
@@ -92,13 +92,14 @@ impl<'r, 'a> Body<'r, 'a> {
                 self.source.line = Some(Line { file: self.ids.global(file)?, line, column });
             }
             _ => {
-                let head = Head::of(at, self.ids, self.function.globals())?;
-                let mut def = self.decoder.def(head, |id| self.ids.value(id))?;
+                let head = Head::of(at, self.ids)?;
+                let mut def = self.decoder.def(head, self.ids)?;
                 let globals =
                     def.operands.iter().take_while(|value| value.as_global().is_some()).count();
                 is_whole = globals == def.operands.len();
                 def.operands = &def.operands[..globals];
-                let needed = head.slots.iter().filter(|slot| matches!(slot, Slot::One(_))).count();
+                let needed =
+                    head.info.slots().iter().filter(|slot| matches!(slot, Slot::One(_))).count();
                 let is_reset = needed == 0 || globals < needed;
                 let marker = (!is_reset).then(|| self.function.globals_mut().intern(def));
                 match def.op {
@@ -113,21 +114,33 @@ impl<'r, 'a> Body<'r, 'a> {
 
     #[inline]
     fn instruction(&mut self, at: Instruction<'_>, position: Inst) -> Result<(), Error> {
-        let head = Head::of(at, self.ids, self.function.globals())?;
-        let def = self.decoder.def(head, |id| self.ids.value(id))?;
-        let props = self.function.globals().info(def.op).props();
-        if props.intersects(Props::TERMINATOR | Props::TYPE | Props::CONSTANT)
-            || def.op == Op::FunctionParameter
-        {
-            return Err(Error::new(format!("{:?} cannot stand within a block", def.op)));
+        const UNUSUAL: Props =
+            Props::TERMINATOR.union(Props::TYPE).union(Props::CONSTANT).union(Props::DEBUG);
+        let head = Head::of(at, self.ids)?;
+        let is_unusual = head.info.props().intersects(UNUSUAL)
+            || matches!(head.op, Op::FunctionParameter | Op::Undef);
+        if is_unusual && self.takes_otherwise(at, position)? {
+            return Ok(());
         }
-        if let (Op::Undef, Some(id)) = (def.op, head.result) {
-            let undef = self.function.globals_mut().intern(def);
-            return self.ids.define(id, Meaning::Global(undef)).map(drop);
-        }
-        let inst = self.function.insert(position, def);
-        self.function.set_location(inst, self.location);
+        let inst = self.function.insert(position, self.decoder.def(head, self.ids)?);
         head.result.map_or(Ok(()), |id| locals::define(&mut self.function, self.ids, id, inst))
+    }
+
+    /// Takes what becomes no instruction, and says whether `at` is such a thing.
+    #[inline(never)]
+    fn takes_otherwise(&mut self, at: Instruction<'_>, position: Inst) -> Result<bool, Error> {
+        let head = Head::of(at, self.ids)?;
+        match (head.op, head.result) {
+            (Op::Undef, Some(id)) => {
+                let undef = self.function.globals_mut().intern(self.decoder.def(head, self.ids)?);
+                self.ids.define(id, Meaning::Global(undef)).map(|_| true)
+            }
+            (op, _) if is_debug_marker(op) => {
+                self.marker(at).inspect(|_| self.function.set_location(position, self.location))
+            }
+            _ if head.info.props().contains(Props::DEBUG) => Ok(false),
+            (op, _) => Err(Error::new(format!("{op:?} cannot stand within a block"))),
+        }
     }
 
     /// Ends `block` with a terminator that is no branch.
@@ -145,12 +158,10 @@ impl<'r, 'a> Body<'r, 'a> {
                 self.function.set_exit(block, Return, Some(value), |_| None);
             }
             _ => {
-                let globals = self.function.globals();
-                let head = Head::of(at, self.ids, globals).ok();
-                let head =
-                    head.filter(|head| globals.info(head.op).props().contains(Props::TERMINATOR));
+                let head = Head::of(at, self.ids).ok();
+                let head = head.filter(|head| head.info.props().contains(Props::TERMINATOR));
                 let head = head.ok_or_else(|| Error::new("a block lacks its terminator"))?;
-                let def = self.decoder.def(head, |id| self.ids.value(id))?;
+                let def = self.decoder.def(head, self.ids)?;
                 self.function.set_terminate(block, Def::new(def.op, Type::VOID, def.operands));
             }
         }
@@ -163,4 +174,10 @@ impl<'r, 'a> Body<'r, 'a> {
         let terminator = self.function.terminator(block);
         self.function.set_location(terminator, self.location);
     }
+}
+
+fn is_debug_marker(op: Op) -> bool {
+    matches!(op, Op::DebugLine | Op::DebugNoLine | Op::DebugScope | Op::DebugNoScope)
+        || matches!(op, Op::OpenClDebugScope | Op::OpenClDebugNoScope)
+        || matches!(op, Op::LegacyDebugScope | Op::LegacyDebugNoScope)
 }

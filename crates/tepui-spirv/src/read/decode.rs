@@ -1,7 +1,7 @@
 //! Sorts an instruction's words into operands and literals, by its layout.
 
 use tepui_ir::{
-    Def, Error, Globals, Layout, Op, OpSet, ResultKind, Slot, SlotKind, Type, Value, spv,
+    Def, Error, Layout, Op, OpInfo, OpSet, ResultKind, Slot, SlotKind, Type, Value, spv,
 };
 
 use super::ids::{Ids, Meaning};
@@ -20,83 +20,72 @@ pub(super) struct Head<'a> {
     pub(super) op: Op,
     pub(super) ty: Type,
     pub(super) result: Option<u32>,
-    pub(super) slots: &'static [Slot],
+    pub(super) info: &'static OpInfo<'static>,
     pub(super) rest: &'a [u32],
 }
 
 impl<'a> Head<'a> {
     #[inline(always)]
-    pub(super) fn of(at: Instruction<'a>, ids: &Ids, globals: &Globals) -> Result<Self, Error> {
+    pub(super) fn of(at: Instruction<'a>, ids: &Ids) -> Result<Self, Error> {
+        let row = |set, code| Op::from_encoding(set, code).and_then(|op| Some((op, op.builtin()?)));
         let code = match at.opcode {
             opcode::EXT_INST_WITH_FORWARD_REFS => opcode::EXT_INST,
             code => code,
         };
-        let unknown = || Error::new(format!("opcode {code} is unknown, or out of place here"));
-        let mut op = Op::from_encoding(OpSet::Core, code.into()).ok_or_else(unknown)?;
-        let (ty, result, mut rest) = match globals.info(op).result() {
+        let (mut op, mut info) = row(OpSet::Core, code.into()).ok_or_else(|| unknown(code))?;
+        let (ty, result, mut rest) = match info.result() {
             ResultKind::None => (Type::VOID, None, at.words),
             ResultKind::Untyped => at.split().map(|([id], rest)| (Type::VOID, Some(id), rest))?,
             ResultKind::Typed => {
                 let ([ty, id], rest) = at.split()?;
-                (ids.ty(ty, globals)?, Some(id), rest)
+                (ids.ty(ty)?, Some(id), rest)
             }
         };
         if let (Op::ExtInst, &[set, number, ref operands @ ..]) = (op, rest)
             && let Meaning::Set(_, set) = ids.get(set).meaning
-            && let Some(known) = Op::from_encoding(set, number)
+            && let Some(known) = row(set, number)
         {
-            (op, rest) = (known, operands);
+            ((op, info), rest) = (known, operands);
         }
-        Ok(Self { op, ty, result, slots: globals.info(op).slots(), rest })
+        Ok(Self { op, ty, result, info, rest })
     }
+}
+
+#[cold]
+fn unknown(code: u16) -> Error {
+    Error::new(format!("opcode {code} is unknown, or out of place here"))
 }
 
 impl Decoder {
     /// The definition that starts with `head`.
-    #[inline]
-    pub(super) fn def(
-        &mut self,
-        head: Head<'_>,
-        value: impl FnMut(u32) -> Result<Value, Error>,
-    ) -> Result<Def<'_>, Error> {
-        let context = |error: Error| error.context(format_args!("{:?}", head.op));
-        self.fields(head.slots, head.rest, value).map_err(context)?;
-        Ok(Def::new(head.op, head.ty, &self.operands).with_literals(&self.literals))
+    #[inline(always)]
+    pub(super) fn def<'d>(&'d mut self, head: Head<'d>, ids: &Ids) -> Result<Def<'d>, Error> {
+        let context = |error| within(head.op, error);
+        let literals = match head.info.counts().split(head.rest) {
+            Some((operands, literals)) => {
+                self.operands.clear();
+                for &id in operands {
+                    self.operands.push(ids.value(id).map_err(context)?);
+                }
+                literals
+            }
+            None => {
+                self.fields(head.info.slots(), head.rest, |id| ids.value(id)).map_err(context)?;
+                &self.literals
+            }
+        };
+        Ok(Def::new(head.op, head.ty, &self.operands).with_literals(literals))
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn fields(
-        &mut self,
-        mut slots: &'static [Slot],
-        mut words: &[u32],
-        mut value: impl FnMut(u32) -> Result<Value, Error>,
-    ) -> Result<(), Error> {
-        self.operands.clear();
-        self.literals.clear();
-        // Most instructions are operands and then plain numbers, and need no `Layout`.
-        while let ([slot, later @ ..], [word, rest @ ..]) = (slots, words) {
-            match slot.kind() {
-                SlotKind::Id => self.operands.push(value(*word)?),
-                SlotKind::Word => self.literals.push(*word),
-                _ => break,
-            }
-            words = rest;
-            if !matches!(slot, Slot::Many(_)) {
-                slots = later;
-            }
-        }
-        match (slots, words) {
-            ([] | [Slot::Optional(_) | Slot::Many(_)], []) => Ok(()),
-            _ => self.other_fields(slots, words, value),
-        }
-    }
-
-    fn other_fields(
         &mut self,
         slots: &'static [Slot],
         mut words: &[u32],
         mut value: impl FnMut(u32) -> Result<Value, Error>,
     ) -> Result<(), Error> {
+        self.operands.clear();
+        self.literals.clear();
         let mut layout = Layout::new(slots);
         while let Some(&word) = words.first() {
             let slot = layout.peek().ok_or_else(|| Error::new("too many operands"))?;
@@ -120,4 +109,9 @@ impl Decoder {
         }
         Ok(())
     }
+}
+
+#[cold]
+fn within(op: Op, error: Error) -> Error {
+    error.context(format_args!("{op:?}"))
 }

@@ -10,17 +10,18 @@ use super::{blocks, locals, structure};
 use crate::encoding::opcode;
 
 /// Reads the function whose parameters start at `start`.
-pub(super) fn read<'r>(
+pub(super) fn read<'r, 'a>(
     mut function: Editor<'r>,
-    words: &[u32],
+    words: &'a [u32],
     start: usize,
+    blocks: &'r mut [blocks::RawBlock<'a>],
     ids: &'r mut Ids,
     decoder: &'r mut Decoder,
 ) -> Result<(), Error> {
     let stream = Stream::new(words, start);
-    let mut blocks = blocks::scan(stream, function.func(), ids)?;
+
     define_params(&mut function, ids, stream)?;
-    match blocks.as_slice() {
+    match &*blocks {
         [] => {
             function.set_import(true);
             Ok(())
@@ -32,8 +33,8 @@ pub(super) fn read<'r>(
             body.leave_function(terminator, entry).map_err(|error| terminator.locate(error))
         }
         _ => {
-            blocks::mark_wide_switches(&mut blocks, stream, ids, function.view())?;
-            blocks::order(&mut blocks, ids)?;
+            blocks::mark_wide_switches(blocks, stream, ids, function.view())?;
+            blocks::order(blocks, ids)?;
             structure::build(&mut Body::new(function, ids, blocks, words, decoder))
         }
     }

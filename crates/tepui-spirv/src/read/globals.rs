@@ -10,11 +10,11 @@ use crate::encoding::{opcode, set_named};
 
 impl<'a> Reader<'a> {
     pub(super) fn global(&mut self, at: Instruction<'a>) -> Result<Global, Error> {
-        let head = Head::of(at, &self.ids, self.module.globals())?;
+        let head = Head::of(at, &self.ids)?;
         if matches!(at.opcode, opcode::EXT_INST | opcode::EXT_INST_WITH_FORWARD_REFS) {
             self.reserve_operands(head, at)?;
         }
-        let def = self.decoder.def(head, |id| self.ids.value(id))?;
+        let def = self.decoder.def(head, &self.ids)?;
         let globals = self.module.globals_mut();
         let Some(id) = head.result else { return Ok(globals.add(def)) };
         let entry = self.ids.entry(id)?;
@@ -28,14 +28,20 @@ impl<'a> Reader<'a> {
                 globals.intern(def)
             }
             Meaning::Unknown => globals.add(def),
-            _ => return Err(Error::new(format!("id {id} is defined twice"))),
+            _ => return Err(super::ids::defined_twice(id)),
         };
         // Of equal constants or types with different names, the first keeps its name.
-        if globals.annotations(global) == Annotations::NONE {
+        if entry.annotations != Annotations::NONE
+            && globals.annotations(global) == Annotations::NONE
+        {
             globals.set_annotations(global, entry.annotations);
         }
         let set = (def.op == Op::ExtInstImport).then(|| set_named(def.literals)).flatten();
-        entry.meaning = set.map_or(Meaning::Global(global), |set| Meaning::Set(global, set));
+        entry.meaning = match (set, globals.as_type(global.into())) {
+            (Some(set), _) => Meaning::Set(global, set),
+            (_, Some(ty)) => Meaning::Type(ty),
+            _ => Meaning::Global(global),
+        };
         Ok(global)
     }
 
@@ -51,7 +57,7 @@ impl<'a> Reader<'a> {
 
     /// Debug records may refer to later ones.
     fn reserve_operands(&mut self, head: Head<'_>, at: Instruction<'a>) -> Result<(), Error> {
-        let mut layout = Layout::new(head.slots);
+        let mut layout = Layout::new(head.info.slots());
         for &word in head.rest {
             if layout.peek().is_some_and(|slot| slot.kind() == SlotKind::Id) {
                 self.reserve(word, at)?;

@@ -1,20 +1,20 @@
 //! What each SPIR-V id has turned out to be.
 
 use rustc_hash::FxHashMap;
-use tepui_ir::{Annotations, Error, Func, Global, Globals, Inst, OpSet, Type, Value};
+use tepui_ir::{Annotations, Error, Func, Global, OpSet, Type, Value};
 
 #[derive(Clone, Copy, Default)]
 pub(super) enum Meaning {
     #[default]
     Unknown,
     Global(Global),
+    Type(Type),
     /// Referred to ahead of its definition.
     Reserved(Global),
     /// An import of a set that the op table knows.
     Set(Global, OpSet),
-    Local(Func, Inst),
-    /// A phi with one operand, in a block that was joined to its predecessor.
-    Alias(Func, Value),
+    /// An instruction, or the operand of a phi whose block was joined to its one predecessor.
+    Local(Func, Value),
     /// An index into the function's blocks.
     Label(Func, u32),
     DecorationGroup,
@@ -26,6 +26,14 @@ pub(super) struct Entry {
     pub(super) annotations: Annotations,
     /// Whether a decoration with id operands is waiting for those to be defined.
     pub(super) awaits_decoration: bool,
+}
+
+impl Entry {
+    const UNKNOWN: Self = Self {
+        meaning: Meaning::Unknown,
+        annotations: Annotations::NONE,
+        awaits_decoration: false,
+    };
 }
 
 pub(super) struct Ids {
@@ -44,13 +52,13 @@ impl Ids {
     }
 
     #[inline]
-    pub(super) fn get(&self, id: u32) -> Entry {
-        self.dense.get(id as usize).copied().unwrap_or_else(|| self.get_sparse(id))
+    pub(super) fn get(&self, id: u32) -> &Entry {
+        self.dense.get(id as usize).unwrap_or_else(|| self.get_sparse(id))
     }
 
     #[cold]
-    fn get_sparse(&self, id: u32) -> Entry {
-        self.sparse.get(&id).copied().unwrap_or_default()
+    fn get_sparse(&self, id: u32) -> &Entry {
+        self.sparse.get(&id).unwrap_or(&Entry::UNKNOWN)
     }
 
     #[inline]
@@ -75,18 +83,24 @@ impl Ids {
         let entry = self.entry(id)?;
         match std::mem::replace(&mut entry.meaning, meaning) {
             Meaning::Unknown => Ok(entry.annotations),
-            _ => Err(Error::new(format!("id {id} is defined twice"))),
+            _ => Err(defined_twice(id)),
         }
     }
 
     #[inline]
     pub(super) fn value(&self, id: u32) -> Result<Value, Error> {
         match self.get(id).meaning {
-            Meaning::Global(global) | Meaning::Reserved(global) | Meaning::Set(global, _) => {
-                Ok(global.into())
-            }
-            Meaning::Local(func, inst) if Some(func) == self.scope => Ok(inst.into()),
-            Meaning::Alias(func, value) if Some(func) == self.scope => Ok(value),
+            Meaning::Local(func, value) if Some(func) == self.scope => Ok(value),
+            Meaning::Global(global) => Ok(global.into()),
+            _ => self.other_value(id),
+        }
+    }
+
+    #[inline(never)]
+    fn other_value(&self, id: u32) -> Result<Value, Error> {
+        match self.get(id).meaning {
+            Meaning::Type(ty) => Ok(ty.into()),
+            Meaning::Reserved(global) | Meaning::Set(global, _) => Ok(global.into()),
             _ => Err(self.is_not(id, "a value that can be used here")),
         }
     }
@@ -96,12 +110,11 @@ impl Ids {
     }
 
     #[inline]
-    pub(super) fn ty(&self, id: u32, globals: &Globals) -> Result<Type, Error> {
+    pub(super) fn ty(&self, id: u32) -> Result<Type, Error> {
         match self.get(id).meaning {
-            Meaning::Global(global) => globals.as_type(global.into()),
-            _ => None,
+            Meaning::Type(ty) => Ok(ty),
+            _ => Err(self.is_not(id, "a type")),
         }
-        .ok_or_else(|| self.is_not(id, "a type"))
     }
 
     #[inline]
@@ -119,4 +132,9 @@ impl Ids {
             _ => Error::new(format!("id {id} is not {what}")),
         }
     }
+}
+
+#[cold]
+pub(super) fn defined_twice(id: u32) -> Error {
+    Error::new(format!("id {id} is defined twice"))
 }

@@ -11,7 +11,7 @@ pub(super) fn define(
     id: u32,
     inst: Inst,
 ) -> Result<(), Error> {
-    let annotations = ids.define(id, Meaning::Local(function.func(), inst))?;
+    let annotations = ids.define(id, Meaning::Local(function.func(), inst.into()))?;
     if annotations != Annotations::NONE {
         annotate(function, inst, annotations);
     }

@@ -14,6 +14,8 @@ mod phis;
 mod stream;
 mod structure;
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 use tepui_ir::spv::{
     self, AddressingModel, Capability, ExecutionModel, FunctionControl, MemoryModel,
@@ -49,6 +51,7 @@ pub fn read(words: &[u32]) -> Result<Module, Error> {
         late: Vec::new(),
         reserved: Vec::new(),
         bodies: Vec::new(),
+        blocks: Vec::new(),
         has_memory_model: false,
         has_groups: false,
     };
@@ -93,8 +96,9 @@ struct Reader<'a> {
     late: Vec<Instruction<'a>>,
     /// The ids that were referred to ahead of their definitions, and where.
     reserved: Vec<(u32, Instruction<'a>)>,
-    /// Each function, with its `OpFunction`.
-    bodies: Vec<(Func, Instruction<'a>)>,
+    /// Each function, with its `OpFunction` and its part of `blocks`.
+    bodies: Vec<(Func, Instruction<'a>, Range<usize>)>,
+    blocks: Vec<blocks::RawBlock<'a>>,
     has_memory_model: bool,
     has_groups: bool,
 }
@@ -141,27 +145,27 @@ impl<'a> Reader<'a> {
         stream: &mut Stream<'a>,
     ) -> Result<(), Error> {
         let ([returns, id, control, _], _) = at.split()?;
-        let (mut params, mut blocks): (SmallVec<[Type; 8]>, usize) = Default::default();
-        let mut insts = 0;
-        loop {
-            let inner = stream.expect()?;
+        let mut params: SmallVec<[Type; 8]> = SmallVec::new();
+        *stream = loop {
+            let (rest, inner) = (*stream, stream.expect()?);
             match inner.opcode {
-                opcode::FUNCTION_END => break,
-                opcode::FUNCTION_PARAMETER => {
-                    params.push(self.ids.ty(inner.split::<1>()?.0[0], self.module.globals())?);
-                }
-                opcode::LABEL => blocks += 1,
-                _ => insts += 1,
+                opcode::LABEL | opcode::FUNCTION_END => break rest,
+                opcode::FUNCTION_PARAMETER => params.push(self.ids.ty(inner.split::<1>()?.0[0])?),
+                opcode::LINE | opcode::NO_LINE | opcode::NOP | opcode::EXT_INST => {}
+                _ => return Err(inner.error("an instruction stands before the first block")),
             }
-        }
-        let func = self.module.add_function(&params, self.ids.ty(returns, self.module.globals())?);
+        };
+        let func = self.module.add_function(&params, self.ids.ty(returns)?);
         self.module.edit(func).set_control(FunctionControl(control));
         let global = self.module.view(func).global();
         let annotations = self.ids.define(id, Meaning::Global(global))?;
         self.module.globals_mut().set_annotations(global, annotations);
+        let first = self.blocks.len();
+        let insts = blocks::scan(stream, func, &mut self.ids, &mut self.blocks)?;
+        let blocks = self.blocks.len() - first;
         // Passes add instructions, and the tree has more blocks than SPIR-V.
         self.module.edit(func).reserve(insts + insts / 2, (blocks * 2).saturating_sub(2));
-        self.bodies.push((func, at));
+        self.bodies.push((func, at, first..first + blocks));
         Ok(())
     }
 
@@ -187,11 +191,18 @@ impl<'a> Reader<'a> {
             let message = "the module is cut off, or lacks a memory model or an entry point";
             return Err(malformed(message, self.words.len()));
         }
-        for &(func, at) in &self.bodies {
+        for (func, at, blocks) in self.bodies {
             let function = self.module.edit(func);
             self.ids.scope = Some(func);
-            function::read(function, self.words, at.end(), &mut self.ids, &mut self.decoder)
-                .map_err(|error| at.locate(error))?;
+            function::read(
+                function,
+                self.words,
+                at.end(),
+                &mut self.blocks[blocks],
+                &mut self.ids,
+                &mut self.decoder,
+            )
+            .map_err(|error| at.locate(error))?;
         }
         tepui_verify::verify_input(&self.module)?;
         Ok(self.module)

@@ -49,12 +49,12 @@ impl<'a> Phis<'a> {
         block: Block,
     ) -> Result<(), Error> {
         let [ty, id] = at.split()?.0;
-        let ty = ids.ty(ty, function.globals())?;
+        let ty = ids.ty(ty)?;
         if let Some(previous) = self.origins[block].filter(|_| self.is_shared(block)) {
             let value =
                 self.incoming(ids, at)?.into_iter().find(|&(raw, _)| raw == previous as usize);
             let (_, value) = value.ok_or_else(lacks_parent)?;
-            return ids.define(id, Meaning::Alias(function.func(), value)).map(drop);
+            return ids.define(id, Meaning::Local(function.func(), value)).map(drop);
         }
         let phi = function.add_open_phi(block, ty);
         function.set_location(phi, location);

@@ -53,6 +53,11 @@ impl<'a> Stream<'a> {
     }
 
     #[inline]
+    pub(super) fn offset(self) -> usize {
+        self.offset
+    }
+
+    #[inline]
     pub(super) fn next(&mut self) -> Result<Option<Instruction<'a>>, Error> {
         let offset = self.offset;
         let Some(&first) = self.words.get(offset) else { return Ok(None) };

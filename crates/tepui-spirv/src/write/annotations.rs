@@ -27,16 +27,21 @@ impl Writer<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn annotation(&mut self, id: u32, annotation: &Annotation<'_>) -> Result<(), Error> {
         let &Annotation { kind, member, operands, literals, .. } = annotation;
         let slots = kind.slots().ok_or_else(|| Error::new(format!("{kind:?} is unknown")))?;
         let has_ids = !operands.is_empty();
-        let is_text = !slots.is_empty() && slots.iter().all(|slot| slot.kind() == SlotKind::Text);
         let (section, opcodes, number) = match kind {
             AnnotationKind::Decoration(decoration) => {
-                let opcodes = match (has_ids, is_text) {
-                    (true, _) => [DECORATE_ID, MEMBER_DECORATE_ID],
-                    (_, true) => [DECORATE_STRING, MEMBER_DECORATE_STRING],
+                let opcodes = match slots {
+                    _ if has_ids => [DECORATE_ID, MEMBER_DECORATE_ID],
+                    [first, ..]
+                        if first.kind() == SlotKind::Text
+                            && slots[slots.len() - 1].kind() == SlotKind::Text =>
+                    {
+                        [DECORATE_STRING, MEMBER_DECORATE_STRING]
+                    }
                     _ => [DECORATE, MEMBER_DECORATE],
                 };
                 (&mut self.decorations, opcodes, Some(decoration.0))
@@ -47,15 +52,15 @@ impl Writer<'_> {
             }
             _ => (&mut self.names, [NAME, MEMBER_NAME], None),
         };
-        let start = section.begin(opcodes[usize::from(member.is_some())]);
-        section.words.push(id);
-        section.words.extend(member);
-        section.words.extend(number);
+        let start = section.words.len();
+        section.push_all(&[opcodes[usize::from(member.is_some())].into(), id]);
+        section.push_all(member.as_slice());
+        section.push_all(number.as_slice());
         if has_ids {
             let visit = |field| section.field(field, |value| self.ids.operand(value));
             Layout::new(slots).fields(operands, literals, visit)?;
         } else {
-            section.words.extend_from_slice(literals);
+            section.push_all(literals);
         }
         section.end(start);
         Ok(())

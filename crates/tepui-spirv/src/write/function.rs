@@ -5,25 +5,26 @@ use std::cell::OnceCell;
 use smallvec::SmallVec;
 use tepui_dominance::DominatorTree;
 use tepui_ir::{
-    Block, Construct, ConstructKind, Def, Error, Exit, Flags, Global, Inst, Op, Props, ResultKind,
-    Scalar, Source, Table, Type, Value, View,
+    Block, Construct, ConstructKind, Def, Error, Exit, Flags, Global, Inst, Location, Op, OpSet,
+    Props, ResultKind, Scalar, Source, Table, Type, Value, View,
 };
 
 use super::plan::{Plan, Shape, loop_headed_by, plan, successor};
-use super::{Ids, Writer, limits, write_def};
+use super::{Ids, Writer, limits, row, write_def};
 use crate::encoding::opcode;
 
 pub(super) fn write(writer: &mut Writer<'_>, function: View<'_>) -> Result<(), Error> {
     let located = |error: Error| error.context(format_args!("function `{}`", function.name()));
     limits::PARAMETERS.check(function.params().len()).map_err(located)?;
     let id = writer.ids.global(function.global());
-    writer.is_written[function.global()] = true;
+    writer.written[function.global()] = id;
     let (returns, ty) = (writer.ids.ty(function.returns()), writer.function_type(function));
     writer.code.emit(opcode::FUNCTION, &[returns, id, function.control().0, ty]);
     writer.annotate(id, function.globals().annotations(function.global()), Flags::empty())?;
     let locals = function.inst_table();
-    let (plan, label, source, dominators) = Default::default();
-    let mut body = BodyWriter { writer, function, locals, plan, label, source, dominators };
+    let (plan, label, source, location, dominators) = Default::default();
+    let mut body =
+        BodyWriter { writer, function, locals, plan, label, source, location, dominators };
     function.params().iter().try_for_each(|&param| body.inst(param))?;
     if !function.is_import() {
         body.plan = self::plan(function, &mut body.writer.ids)?;
@@ -36,6 +37,8 @@ pub(super) fn write(writer: &mut Writer<'_>, function: View<'_>) -> Result<(), E
 #[derive(Clone, Copy, Default)]
 struct Local {
     id: u32,
+    /// The id, once a use needs nothing else to be written.
+    usable: u32,
     /// The label of the SPIR-V block that it has been written in.
     written_in: Option<u32>,
 }
@@ -48,6 +51,8 @@ struct BodyWriter<'w, 'm, 'f> {
     label: u32,
     /// What the markers in the current SPIR-V block have said so far.
     source: Source,
+    /// The location that says just that, if it is known.
+    location: Option<Location>,
     dominators: OnceCell<DominatorTree<Block>>,
 }
 
@@ -82,18 +87,22 @@ impl BodyWriter<'_, '_, '_> {
                     .check(count)
                     .map_err(|error| function.error(variable, error))?;
                 self.mark_line(variable);
-                self.inst(variable)?;
+                if !self.plain_inst(variable)? {
+                    self.inst(variable)?;
+                }
             }
         }
-        for inst in function.insts_with_debug(block).filter(|inst| !is_variable(inst)) {
+        for inst in function.insts_with_debug(block) {
             match function.op(inst) {
-                Op::Exit => {}
+                Op::Exit | Op::Variable | Op::UntypedVariableKHR => {}
+                _ if self.location == Some(function.location(inst)) && self.plain_inst(inst)? => {}
                 Op::Phi => self.phi(inst, block)?,
                 _ if function.exit(block) == Exit::Terminate
                     && inst == function.terminator(block) => {}
                 _ if self.is_left_out(inst, block) => {}
                 // It says all that its location does, and more.
                 Op::DebugLine => {
+                    self.location = None;
                     self.source.debug_line =
                         function.globals().source(function.location(inst)).debug_line;
                     self.mark(inst)?;
@@ -128,7 +137,64 @@ impl BodyWriter<'_, '_, '_> {
             && !function.operands(inst).iter().filter_map(|value| value.as_inst()).all(is_available)
     }
 
-    #[inline]
+    /// Writes `inst` if it needs nothing but its own words, as nearly all do. Says whether it did.
+    #[inline(always)]
+    fn plain_inst(&mut self, inst: Inst) -> Result<bool, Error> {
+        let (function, def) = (self.function, self.function.def(inst));
+        let Some(info) = def.op.builtin() else { return Ok(false) };
+        let (Some((set, code)), Some((before, after))) =
+            (info.encoding(), info.counts().arrange(def))
+        else {
+            return Ok(false);
+        };
+        let is_special = info.props().intersects(Props::DEBUG | Props::TERMINATOR)
+            || matches!(def.op, Op::SampledImage | Op::CopyLogical);
+        if is_special
+            || def.operands.len() + def.literals.len() > limits::SHORT
+            || self.locals[inst].id != 0
+        {
+            return Ok(false);
+        }
+        let Writer { code: out, ids, written, .. } = &mut *self.writer;
+        let (start, has_result) = (out.words.len(), info.result() == ResultKind::Typed);
+        let id = if has_result { ids.next } else { 0 };
+        let mut is_ready = true;
+        let mut ready = |id: u32| {
+            is_ready &= id != 0;
+            id
+        };
+        match set {
+            OpSet::Core if has_result => {
+                out.words.extend_from_slice(&[code.into(), ready(written[def.ty.global()]), id])
+            }
+            OpSet::Core => out.words.push(code.into()),
+            _ => {
+                let (ty, set) =
+                    (ready(written[def.ty.global()]), ready(ids.known_set(set).unwrap_or(0)));
+                out.words.extend_from_slice(&[opcode::EXT_INST.into(), ty, id, set, code.into()]);
+            }
+        }
+        out.push_all(before);
+        for &operand in def.operands {
+            out.words.push(ready(match (operand.as_inst(), operand.as_global()) {
+                (Some(local), _) => self.locals[local].usable,
+                (_, global) => global.map_or(0, |global| written[global]),
+            }));
+        }
+        out.push_all(after);
+        if !is_ready {
+            out.words.truncate(start);
+            return Ok(false);
+        }
+        out.end(start);
+        ids.next += u32::from(has_result);
+        self.locals[inst] = Local { id, usable: id, written_in: Some(self.label) };
+        if has_result {
+            self.writer.annotate(id, function.annotations(inst), function.flags(inst))?;
+        }
+        Ok(true)
+    }
+
     fn inst(&mut self, inst: Inst) -> Result<(), Error> {
         let (function, mut def) = (self.function, self.function.def(inst));
         // Interning may have made one type of two equal arrays.
@@ -138,12 +204,12 @@ impl BodyWriter<'_, '_, '_> {
         def.operands.iter().try_for_each(|&operand| self.provide(operand))?;
         let has_result = function.globals().info(def.op).result() != ResultKind::None;
         let id = if has_result { self.id(inst.into()) } else { 0 };
-        let Writer { code, ids, module, .. } = &mut *self.writer;
-        write_def((code, ids), module, def, id, |ids, value| {
-            value_id(&mut self.locals, ids, value)
-        })
-        .map_err(|error| function.error(inst, error))?;
+        let Writer { code, ids, .. } = &mut *self.writer;
+        let info = row(def.op).map_err(|error| function.error(inst, error))?;
+        write_def((code, ids), info, def, id, |ids, value| value_id(&mut self.locals, ids, value))
+            .map_err(|error| function.error(inst, error))?;
         self.locals[inst].written_in = Some(self.label);
+        self.locals[inst].usable = if def.op == Op::SampledImage { 0 } else { id };
         if has_result {
             self.writer.annotate(id, function.annotations(inst), function.flags(inst))?;
         }
@@ -158,7 +224,7 @@ impl BodyWriter<'_, '_, '_> {
                 self.provide_sampled_image(inst)
             }
             (_, Some(global))
-                if !self.writer.is_written[global]
+                if self.writer.written[global] == 0
                     && self.function.globals().op(global) == Op::Undef =>
             {
                 self.writer.global(global, false)
@@ -173,7 +239,7 @@ impl BodyWriter<'_, '_, '_> {
         if written_in == Some(self.label) {
             return Ok(());
         }
-        self.locals[inst] = Local { id: 0, written_in: Some(self.label) };
+        self.locals[inst] = Local { id: 0, usable: 0, written_in: Some(self.label) };
         self.inst(inst)
     }
 
@@ -204,7 +270,7 @@ impl BodyWriter<'_, '_, '_> {
             }
         }
         self.writer.code.emit(opcode::PHI, &words);
-        self.locals[phi].written_in = Some(self.label);
+        self.locals[phi] = Local { id, usable: id, written_in: Some(self.label) };
         self.writer.annotate(id, function.annotations(phi), function.flags(phi))
     }
 
@@ -216,12 +282,18 @@ impl BodyWriter<'_, '_, '_> {
     /// Writes the markers that give `inst` its location.
     #[inline(always)]
     fn mark(&mut self, inst: Inst) -> Result<(), Error> {
-        let source = self.function.globals().source(self.function.location(inst));
-        if source == self.source { Ok(()) } else { self.mark_change(inst, source) }
+        if self.location == Some(self.function.location(inst)) {
+            Ok(())
+        } else {
+            self.mark_change(inst)
+        }
     }
 
-    fn mark_change(&mut self, inst: Inst, source: Source) -> Result<(), Error> {
+    fn mark_change(&mut self, inst: Inst) -> Result<(), Error> {
         self.mark_line(inst);
+        let location = self.function.location(inst);
+        let source = self.function.globals().source(location);
+        self.location = Some(location);
         let old = std::mem::replace(&mut self.source, source);
         self.mark_debug(old.debug_scope, source.debug_scope)?;
         self.mark_debug(old.debug_line, source.debug_line)
@@ -231,6 +303,7 @@ impl BodyWriter<'_, '_, '_> {
     fn mark_line(&mut self, inst: Inst) {
         let line = self.function.globals().source(self.function.location(inst)).line;
         if std::mem::replace(&mut self.source.line, line) != line {
+            self.location = None;
             let Writer { code, ids, .. } = &mut *self.writer;
             match line {
                 Some(at) => code.emit(opcode::LINE, &[ids.global(at.file), at.line, at.column]),
@@ -250,9 +323,9 @@ impl BodyWriter<'_, '_, '_> {
             (Some(Op::LegacyDebugScope), None) => reset(Op::LegacyDebugNoScope),
             (_, None) => reset(Op::DebugNoScope),
         };
-        let Writer { code, ids, module, .. } = &mut *self.writer;
+        let Writer { code, ids, .. } = &mut *self.writer;
         let id = ids.fresh();
-        write_def((code, ids), module, def, id, Ids::operand)
+        write_def((code, ids), row(def.op)?, def, id, Ids::operand)
     }
 }
 
@@ -260,7 +333,7 @@ impl BodyWriter<'_, '_, '_> {
 impl BodyWriter<'_, '_, '_> {
     fn start(&mut self, label: u32) {
         self.writer.code.emit(opcode::LABEL, &[label]);
-        (self.label, self.source) = (label, Source::default());
+        (self.label, self.source, self.location) = (label, Source::default(), Some(Location::NONE));
     }
 
     /// The label that a branch to `block` names.

@@ -4,7 +4,7 @@ use tepui_ir::spv::StorageClass;
 use tepui_ir::{Def, Error, Flags, Global, Op, OpSet, Props, ResultKind, Table, Type, Value, View};
 
 use super::late::{Late, members};
-use super::{Ids, Writer, limits, write_def};
+use super::{Ids, Writer, limits, row, write_def};
 use crate::encoding::opcode;
 
 /// What a type is made of, as far as that bears on writing it.
@@ -19,7 +19,7 @@ struct Holds {
 impl Writer<'_> {
     /// Writes those that `late` does not take.
     pub(super) fn globals(&mut self, late: &mut Late) -> Result<(), Error> {
-        let (mut variables, mut types) = (0, Table::with_capacity(self.module.globals().bound()));
+        let (mut variables, mut types) = (0, self.module.globals().table());
         let globals = self.module.globals();
         let order = globals.definition_order();
         for &global in order.iter().filter(|&&global| globals.op(global) == Op::ExtInstImport) {
@@ -99,10 +99,14 @@ impl Writer<'_> {
 
     pub(super) fn global(&mut self, global: Global, is_late: bool) -> Result<(), Error> {
         let globals = self.module.globals();
-        let (def, info) = (globals.def(global), globals.info(globals.op(global)));
-        let is_ahead = |value: &Value| value.as_global().is_some_and(|g| !self.is_written[g]);
-        let looks_ahead = def.operands.iter().any(is_ahead);
-        if looks_ahead && info.props().contains(Props::TYPE) {
+        let (def, info) = (globals.def(global), row(globals.op(global))?);
+        let is_ahead = |value: &Value| value.as_global().is_some_and(|g| self.written[g] == 0);
+        let is_type = info.props().contains(Props::TYPE);
+        let is_non_semantic = self.may_look_ahead
+            && (matches!(info.encoding(), Some((OpSet::ShaderDebugInfo, _)))
+                || def.op == Op::ExtInst);
+        let looks_ahead = (is_type || is_non_semantic) && def.operands.iter().any(is_ahead);
+        if looks_ahead && is_type {
             def.operands.iter().for_each(|&member| self.declare_pointer(member));
         }
         let id = if info.result() == ResultKind::None { 0 } else { self.ids.global(global) };
@@ -117,14 +121,12 @@ impl Writer<'_> {
             _ => &mut self.types,
         };
         let start = section.words.len();
-        write_def((section, &mut self.ids), self.module, def, id, Ids::operand)?;
-        let is_non_semantic =
-            matches!(info.encoding(), Some((OpSet::ShaderDebugInfo, _))) || def.op == Op::ExtInst;
-        if looks_ahead && is_non_semantic && self.may_look_ahead {
+        write_def((section, &mut self.ids), info, def, id, Ids::operand)?;
+        if looks_ahead && is_non_semantic {
             section.words[start] +=
                 u32::from(opcode::EXT_INST_WITH_FORWARD_REFS - opcode::EXT_INST);
         }
-        self.is_written[global] = true;
+        self.written[global] = id;
         self.annotate(id, globals.annotations(global), Flags::empty())
     }
 
@@ -133,8 +135,9 @@ impl Writer<'_> {
         let globals = self.module.globals();
         if let Some(ty) = globals.as_type(member)
             && let Some(class) = globals.storage_class(ty)
-            && !std::mem::replace(&mut self.is_written[ty.global()], true)
+            && self.written[ty.global()] == 0
         {
+            self.written[ty.global()] = self.ids.ty(ty);
             self.types.emit(opcode::TYPE_FORWARD_POINTER, &[self.ids.ty(ty), class.0]);
         }
     }

@@ -33,7 +33,7 @@ impl Late {
     }
 
     /// Says whether `global` is written late. Globals must come in the order of definition.
-    #[inline]
+    #[inline(always)]
     pub(super) fn takes(&mut self, globals: &Globals, global: Global) -> bool {
         if self.has_graphs && self.ranks[global] == LAST {
             // It is written with the end of its graph.

@@ -12,6 +12,9 @@ pub(super) const STRUCT_DEPTH: Limit = Limit(255, "the nesting of structs");
 const MEMBERS: Limit = Limit(16_383, "the number of members");
 const INDICES: Limit = Limit(255, "the number of indices");
 
+/// No definition with this many operands and literals is past a limit.
+pub(super) const SHORT: usize = INDICES.0;
+
 pub(super) struct Limit(usize, &'static str);
 
 impl Limit {
@@ -28,7 +31,7 @@ impl Limit {
 
 #[inline(always)]
 pub(super) fn check_def(def: Def<'_>) -> Result<(), Error> {
-    if def.operands.len() + def.literals.len() <= INDICES.0 { Ok(()) } else { check_long(def) }
+    if def.operands.len() + def.literals.len() <= SHORT { Ok(()) } else { check_long(def) }
 }
 
 #[cold]

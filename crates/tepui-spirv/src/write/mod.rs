@@ -9,7 +9,7 @@ mod limits;
 mod plan;
 
 use tepui_ir::{
-    Annotation, Def, Error, Field, Global, Module, OpSet, ResultKind, Slot, SlotKind, Table, Type,
+    Annotation, Def, Error, Field, Global, Module, Op, OpInfo, OpSet, ResultKind, Table, Type,
     Value, View, spv,
 };
 
@@ -70,9 +70,17 @@ impl Section {
 
     #[inline]
     fn emit(&mut self, opcode: u16, words: &[u32]) {
-        let start = self.begin(opcode);
+        self.is_too_long |= words.len() >= usize::from(u16::MAX);
+        self.words.push((words.len() as u32 + 1) << 16 | u32::from(opcode));
         self.words.extend_from_slice(words);
-        self.end(start);
+    }
+
+    /// Adds words that are too few to be worth a call to `memcpy`.
+    #[inline(always)]
+    fn push_all(&mut self, words: &[u32]) {
+        for &word in words {
+            self.words.push(word);
+        }
     }
 
     /// Adds a field, with `id` for numbering it if it is an operand.
@@ -123,9 +131,13 @@ impl Ids {
         value.as_global().map_or(0, |global| self.global(global))
     }
 
+    #[inline]
+    fn known_set(&self, set: OpSet) -> Option<u32> {
+        self.sets.iter().find(|entry| entry.0 == set).map(|entry| entry.1)
+    }
+
     fn set(&mut self, set: OpSet) -> u32 {
-        let known = self.sets.iter().find(|entry| entry.0 == set).map(|entry| entry.1);
-        known.unwrap_or_else(|| {
+        self.known_set(set).unwrap_or_else(|| {
             let id = self.fresh();
             self.sets.push((set, id, None));
             id
@@ -136,8 +148,8 @@ impl Ids {
 struct Writer<'m> {
     module: &'m Module,
     ids: Ids,
-    /// The globals that the types section has defined or declared so far.
-    is_written: Table<Global, bool>,
+    /// The ids of the globals that have been defined or declared so far; 0 for the others.
+    written: Table<Global, u32>,
     /// Whether non-semantic records may refer ahead.
     may_look_ahead: bool,
     /// The function types that the module has no global for, as their words after the result.
@@ -161,8 +173,8 @@ impl<'m> Writer<'m> {
         let globals = module.globals().bound();
         Self {
             module,
-            ids: Ids { next: 1, globals: Table::with_capacity(globals), sets: Vec::new() },
-            is_written: Table::with_capacity(globals),
+            ids: Ids { next: 1, globals: module.globals().table(), sets: Vec::new() },
+            written: module.globals().table(),
             may_look_ahead: may_look_ahead(module),
             function_types: Default::default(),
             entries: Vec::with_capacity(32),
@@ -244,38 +256,39 @@ impl<'m> Writer<'m> {
 #[inline(always)]
 fn write_def(
     (section, ids): (&mut Section, &mut Ids),
-    module: &Module,
+    info: &OpInfo<'_>,
     def: Def<'_>,
     result: u32,
     mut operand: impl FnMut(&mut Ids, Value) -> u32,
 ) -> Result<(), Error> {
     limits::check_def(def)?;
-    let info = module.globals().info(def.op);
     let (set, code) = info.encoding().ok_or_else(|| Error::new("SPIR-V has no such op"))?;
     let start = section.begin(if set == OpSet::Core { code } else { opcode::EXT_INST });
     match info.result() {
         ResultKind::None => {}
         ResultKind::Untyped => section.words.push(result),
-        ResultKind::Typed => section.words.extend([ids.ty(def.ty), result]),
+        ResultKind::Typed => section.push_all(&[ids.ty(def.ty), result]),
     }
     if set != OpSet::Core {
         section.words.extend([ids.set(set), code.into()]);
     }
-    if def.literals.is_empty() {
-        section.words.extend(def.operands.iter().map(|&value| operand(ids, value)));
+    if let Some((before, after)) = info.counts().arrange(def) {
+        section.push_all(before);
+        for &value in def.operands {
+            section.words.push(operand(ids, value));
+        }
+        section.push_all(after);
     } else if def.operands.is_empty() {
-        section.words.extend_from_slice(def.literals);
-    } else if matches!(
-        info.slots(),
-        [Slot::One(SlotKind::Id), Slot::One(SlotKind::Id), Slot::Many(SlotKind::Word)]
-            | [Slot::One(SlotKind::Id), Slot::One(SlotKind::Word) | Slot::Many(SlotKind::Word)]
-    ) {
-        // Extracts, inserts and shuffles, which are too common to walk a layout for.
-        section.words.extend(def.operands.iter().map(|&value| operand(ids, value)));
         section.words.extend_from_slice(def.literals);
     } else {
         info.fields(def.operands, def.literals, |field| section.field(field, |v| operand(ids, v)))?;
     }
     section.end(start);
     Ok(())
+}
+
+/// The row of `op`, unless SPIR-V cannot have it.
+#[inline(always)]
+fn row(op: Op) -> Result<&'static OpInfo<'static>, Error> {
+    op.builtin().ok_or_else(|| Error::new("SPIR-V has no such op"))
 }

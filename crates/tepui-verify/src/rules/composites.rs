@@ -10,7 +10,7 @@ const NO_COMPONENT: u32 = u32::MAX;
 
 impl Rules<'_> {
     /// The rule of `def`, if it works on composites.
-    #[inline]
+    #[inline(always)]
     pub(super) fn composite(&self, def: Def<'_>, types: &[Type]) -> Option<Rule> {
         let result = def.ty;
         let element = |vector: Type| self.vector(vector).map(|shape| shape.element);

@@ -6,7 +6,7 @@ use super::{Rule, Rules, require};
 
 impl Rules<'_> {
     /// The rule of `def`, if it makes or uses a pointer.
-    #[inline]
+    #[inline(always)]
     pub(super) fn memory(&self, def: Def<'_>, types: &[Type]) -> Option<Rule> {
         let result = def.ty;
         Some(match (def.op, types) {
@@ -56,7 +56,7 @@ impl Rules<'_> {
     }
 
     /// Whether `ty` is an untyped pointer, or a pointer to a type that `fits`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn points_to(&self, ty: Type, fits: impl FnOnce(Type) -> bool) -> bool {
         match self.globals.kind(ty) {
             TypeKind::Pointer { pointee, .. } => pointee.is_none_or(fits),

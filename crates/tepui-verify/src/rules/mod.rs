@@ -7,7 +7,7 @@ mod numbers;
 mod shapes;
 
 use rustc_hash::FxHashSet;
-use tepui_ir::{Def, Globals, Op, Props, Type, TypeRule};
+use tepui_ir::{Def, Global, Globals, Op, OpInfo, Props, Table, Type, TypeRule};
 
 use crate::Check;
 use crate::describe::{type_list, type_name};
@@ -20,21 +20,35 @@ fn require(holds: bool, rule: &'static str) -> Rule {
     if holds { Ok(()) } else { Err(rule) }
 }
 
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Facts {
+    pub(crate) is_type: bool,
+    /// The type of its value, if it gives one.
+    pub(crate) value: Option<Type>,
+}
+
 pub(crate) struct Rules<'a> {
     globals: &'a Globals,
+    /// What is asked of globals most. Those that are not defined have the default.
+    pub(crate) facts: Table<Global, Facts>,
     /// The pairs of types that a `CopyLogical` has been found to convert between.
     alike: FxHashSet<(Type, Type)>,
 }
 
 impl<'a> Rules<'a> {
     pub(crate) fn new(globals: &'a Globals) -> Self {
-        Self { globals, alike: FxHashSet::default() }
+        let mut facts: Table<Global, Facts> = globals.table();
+        for global in globals.iter() {
+            let value = Some(globals.ty(global))
+                .filter(|&ty| ty != Type::VOID && globals.op(global) != Op::Function);
+            facts[global] = Facts { is_type: globals.as_type(global.into()).is_some(), value };
+        }
+        Self { globals, facts, alike: FxHashSet::default() }
     }
 
     /// Checks any definition but a type, a scalar constant, a call or a terminator.
     #[inline(always)]
-    pub(crate) fn check(&mut self, def: Def<'_>, types: &[Type]) -> Check {
-        let info = self.globals.info(def.op);
+    pub(crate) fn check(&mut self, info: &OpInfo<'_>, def: Def<'_>, types: &[Type]) -> Check {
         match info.rule() {
             TypeRule::Same(class) => self.same(class, def, types),
             TypeRule::Test(class) => self.test(class, def.ty, types),
@@ -63,11 +77,9 @@ impl<'a> Rules<'a> {
                 require(agree, "operands must have the type of the result")
             }
             Op::CopyLogical => self.copy_logical(def.ty, types[0]),
-            _ => self
-                .memory(def, types)
-                .or_else(|| self.composite(def, types))
-                .or_else(|| self.arithmetic(def, types))
-                .unwrap_or(Err("the op cannot stand here")),
+            _ if let Some(rule) = self.memory(def, types) => rule,
+            _ if let Some(rule) = self.composite(def, types) => rule,
+            _ => self.arithmetic(def, types).unwrap_or(Err("the op cannot stand here")),
         }
     }
 

@@ -32,7 +32,7 @@ impl Rules<'_> {
             _ => "operands and result must be floats of one type",
         };
         let shape = self.shape_of(def.ty, class).ok_or(rule)?;
-        require(types.iter().all(|&ty| self.is_like(ty, def.ty, shape)), rule)?;
+        require(types.iter().all(|&ty| ty == def.ty || self.is_like(ty, def.ty, shape)), rule)?;
         let fits = def.op != Op::Cross || shape.lanes.agrees(Lanes::Vector(3));
         require(fits, "it takes vectors of three components")
     }
