@@ -118,6 +118,12 @@ impl Layouts {
         size.map_or(0, |size| parts.max(size / 4))
     }
 
+    /// What all members of `ty` have, and so any access within it, even one by a byte offset.
+    pub(crate) fn common_qualifiers(&self, ty: Type) -> Qualifiers {
+        let members = self.0[ty].members.iter().map(|member| member.qualifiers);
+        members.reduce(Qualifiers::intersection).unwrap_or_default()
+    }
+
     pub(crate) fn is_block(&self, ty: Type) -> bool {
         self.0[ty].is_block
     }

@@ -121,7 +121,9 @@ impl<'a> Shader<'a> {
         let def = self.globals.def(global);
         match def.op {
             Op::Variable => {
-                let qualifiers = Qualifiers::of(&self.globals, self.globals.annotations(global));
+                let own = Qualifiers::of(&self.globals, self.globals.annotations(global));
+                let block = self.globals.innermost(self.globals.pointee(def.ty)?);
+                let qualifiers = own | self.layouts.common_qualifiers(block);
                 Some(self.allocate(global, dispatch)?.qualified(qualifiers).into())
             }
             Op::Undef => self.undefined(def.ty).ok(),

@@ -33,7 +33,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let mut flags =
             format!("--entry main --groups {x},{y},{z} --subgroup-size {}", dispatch.subgroup_size);
         for (binding, bytes) in &dispatch.buffers {
-            let file = format!("{seed}.{}.bin", binding.binding);
+            let file = format!("{seed}.{}.bin", binding.to_string().replace(':', "."));
             fs::write(folder.join(&file), bytes)?;
             flags += &format!(" --buffer {binding}={file}");
         }

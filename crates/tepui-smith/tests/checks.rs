@@ -85,3 +85,27 @@ fn programs_are_valid_for_vulkan_before_and_after_optimization() {
         tepui_testing::validate(&tepui_spirv::write(&module).unwrap());
     }
 }
+
+#[test]
+fn programs_have_all_that_a_pass_could_lose() {
+    let print =
+        |seed| tepui_ir::text::print(&Program::generate(&mut Choices::from_seed(seed)).module);
+    let all: String = (0..300).map(print).collect();
+    for word in [
+        "NoSignedWrap",
+        "NoUnsignedWrap",
+        "#[Uniform]",
+        "#[NonUniform]",
+        ", Volatile",
+        ": Volatile",
+        "Coherent",
+        "Restrict",
+        "ptr<PhysicalStorageBuffer",
+        "mode RoundingModeRTZ",
+        "mode DenormFlushToZero",
+        "mode MaximallyReconvergesKHR",
+        "GroupNonUniformBroadcast ",
+    ] {
+        assert!(all.contains(word), "no program has {word}");
+    }
+}

@@ -4,11 +4,12 @@ use std::ops::ControlFlow;
 
 use tepui_interp::Dispatch;
 use tepui_ir::{Error, Module, text};
-use tepui_lower::{Feature, LoweredOps, Space, Target, expandable_ops, passes};
+use tepui_lower::{Feature, Space, Target, expandable_ops, passes};
 use tepui_opt::{Level, Options, SpecValue};
 use tepui_pass::{Observer, Pipeline};
 use tepui_verify::{Profile, Verifier};
 
+use super::outcome::Outcome;
 use super::{Failure, panics};
 use crate::{Choices, Program};
 
@@ -173,7 +174,7 @@ impl Step {
 struct Judge {
     profile: Profile,
     dispatch: Dispatch,
-    expected: Option<Dispatch>,
+    expected: Option<Outcome>,
     /// What the latest pass was given, if each is to be judged.
     before: Option<Module>,
 }
@@ -190,22 +191,10 @@ impl Judge {
     /// The first module that is judged sets the results to expect.
     fn judge(&mut self, module: &Module) -> Result<(), Error> {
         Verifier::new(self.profile).verify(module)?;
-        let mut found = self.dispatch.clone();
-        found.fuel = found.fuel.saturating_mul(FUEL_FACTOR);
-        tepui_interp::run_hosted(module, &mut found, &mut LoweredOps::default())?;
-        let expected = self.expected.get_or_insert_with(|| found.clone());
-        match expected
-            .buffers
-            .iter()
-            .zip(&found.buffers)
-            .find(|(expected, found)| expected != found)
-        {
-            Some(((binding, expected), (_, found))) => {
-                let at = expected.iter().zip(found).take_while(|(a, b)| a == b).count();
-                Err(Error::new(format!("word {} of buffer {binding} differs", at / 4)))
-            }
-            None => Ok(()),
-        }
+        let found = Outcome::of(module, &self.dispatch, FUEL_FACTOR)?;
+        let difference = self.expected.as_ref().and_then(|expected| expected.difference(&found));
+        self.expected.get_or_insert(found);
+        difference.map_or(Ok(()), |cause| Err(Error::new(cause)))
     }
 }
 

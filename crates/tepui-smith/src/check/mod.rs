@@ -3,6 +3,7 @@
 mod divergence;
 mod inputs;
 mod lowering;
+mod outcome;
 mod panics;
 mod recipes;
 mod reduce;

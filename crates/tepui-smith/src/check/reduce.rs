@@ -8,9 +8,10 @@ use tepui_ir::{
     Block, Construct, ConstructKind, Editor, Exit, Func, Inst, Module, Op, Value, View,
 };
 
+use super::outcome::Outcome;
 use super::panics;
 use super::recipes::Setting;
-use super::trial::{Symptom, Trial, results};
+use super::trial::{Symptom, Trial};
 
 /// Bounds the time that a reduction takes, in instructions of the modules tried.
 const EFFORT: usize = 5_000_000;
@@ -37,7 +38,7 @@ pub(super) fn reduce(trial: Trial, symptom: Symptom) -> (Trial, Symptom) {
     let mut reducer = Reducer { trial, symptom, effort: EFFORT };
     // Edits often make loops endless, and those should not take long to see through.
     if let Some(dispatch) = &mut reducer.trial.dispatch {
-        while dispatch.fuel > 1000 && results(&reducer.trial.module, dispatch, 1).is_ok() {
+        while dispatch.fuel > 1000 && Outcome::of(&reducer.trial.module, dispatch, 1).is_ok() {
             dispatch.fuel /= 2;
         }
         dispatch.fuel *= 4;

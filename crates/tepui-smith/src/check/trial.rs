@@ -8,6 +8,7 @@ use tepui_ir::{Error, Module, text};
 use tepui_pass::Observer;
 use tepui_verify::{Profile, Verifier};
 
+use super::outcome::{Outcome, words};
 use super::recipes::{Action, Recipe, all_passes};
 use super::{Failure, panics};
 
@@ -107,7 +108,8 @@ impl Trial {
     fn attempt_watched(&self, watch: &mut Watch) -> Result<(), Symptom> {
         let expected = panics::catch(|| {
             watch.verify(&self.module)?;
-            self.dispatch.as_ref().map(|dispatch| results(&self.module, dispatch, 1)).transpose()
+            let run = |dispatch| Outcome::of(&self.module, dispatch, 1);
+            self.dispatch.as_ref().map(run).transpose().map_err(Error::from)
         });
         let expected = expected.map_err(symptom(Kind::Unfit))?.map_err(symptom(Kind::Unfit))?;
         let outcome = panics::catch(|| {
@@ -115,7 +117,8 @@ impl Trial {
             let Some((dispatch, expected)) = self.dispatch.as_ref().zip(expected) else {
                 return Ok(());
             };
-            compare(&expected, &results(&module, dispatch, 8).map_err(symptom(Kind::Stops))?)
+            let found = Outcome::of(&module, dispatch, 8).map_err(symptom(Kind::Stops))?;
+            expected.difference(&found).map(symptom(Kind::Differs)).map_or(Ok(()), Err)
         });
         match outcome.map_err(symptom(Kind::Panic))? {
             Err(Symptom { kind: Kind::Refused, .. }) if self.dispatch.is_none() => Ok(()),
@@ -192,29 +195,6 @@ impl Trial {
         case += &panics::catch(|| text::print(&self.module)).unwrap_or_else(|panic| panic);
         Failure { summary: format!("{}: {what}: {message}", self.recipe), case }
     }
-}
-
-/// The dispatch after a run with `slack` times its fuel.
-pub(super) fn results(module: &Module, dispatch: &Dispatch, slack: u64) -> Result<Dispatch, Error> {
-    let mut dispatch = dispatch.clone();
-    dispatch.fuel *= slack;
-    tepui_interp::run(module, &mut dispatch)?;
-    Ok(dispatch)
-}
-
-fn compare(expected: &Dispatch, found: &Dispatch) -> Result<(), Symptom> {
-    for ((binding, expected), found) in expected.buffers.iter().zip(found.buffers.values()) {
-        let mut pairs = words(expected).zip(words(found)).enumerate();
-        if let Some((at, (expected, found))) = pairs.find(|(_, (a, b))| a != b) {
-            let message = format!("word {at} of buffer {binding} is {found}, not {expected}");
-            return Err(Symptom { kind: Kind::Differs, message });
-        }
-    }
-    Ok(())
-}
-
-fn words(bytes: &[u8]) -> impl Iterator<Item = u32> + '_ {
-    bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word))
 }
 
 #[cfg(test)]

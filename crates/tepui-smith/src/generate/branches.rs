@@ -3,10 +3,10 @@
 use tepui_ir::spv::SelectionControl;
 use tepui_ir::{Construct, Exit, Labels, Op, Scalar, Value};
 
+use super::buffers::ROW;
 use super::expressions::INT_TESTS;
 use super::places::Place;
 use super::scope::{Home, Var};
-use super::world::ROW;
 use super::{Rules, Smith};
 
 impl Smith<'_, '_> {
@@ -237,7 +237,8 @@ impl Smith<'_, '_> {
             smith.statements(size);
             match smith.choices.below(8) {
                 _ if !smith.scope.is_reached => {}
-                4 | 5 if index + 1 < count => {
+                // Under maximal reconvergence, it would matter who meets for any atomic.
+                4 | 5 if index + 1 < count && !smith.world.reconverges => {
                     falls_in = true;
                     smith.jump(Exit::Fallthrough);
                 }

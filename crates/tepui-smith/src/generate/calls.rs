@@ -3,8 +3,9 @@
 use tepui_ir::spv::{FunctionControl, StorageClass};
 use tepui_ir::{Global, Module, Op, Type, Value};
 
+use super::buffers::ROW;
 use super::scope::{HASH, Home, Var};
-use super::world::{ROW, World};
+use super::world::World;
 use super::{MAX_COST, Smith};
 use crate::Choices;
 
@@ -90,7 +91,7 @@ impl Smith<'_, '_> {
             None => {
                 let (rows, (id, _)) = (self.b.u32(1), self.invocation());
                 let column = self.b.u32(self.choices.below(ROW));
-                let cell = self.b.access(self.world.output, &[rows, id, column]);
+                let cell = self.b.access(self.world.buffers.output, &[rows, id, column]);
                 let old = self.b.load(cell);
                 let new = self.b.binary(Op::IAdd, old, hash);
                 self.b.store(cell, new);

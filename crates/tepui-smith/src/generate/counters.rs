@@ -36,7 +36,7 @@ impl Smith<'_, '_> {
         match self.choices.below(8) {
             0..=2 => self.plain_counter(trips, steps_first),
             3 | 4 if max_trips >= 8 => self.unknown_counter(steps_first),
-            5 if self.world.has_floats => {
+            5 if self.world.has_floats && self.world.float_mode.is_none() => {
                 self.known_counter(Scalar::F32, trips.min(8), steps_first)
             }
             _ => {

@@ -4,6 +4,7 @@
 //! Sums and products of a few of those are exact however they are fused or regrouped, and the
 //! sign of a zero is never looked at. Arithmetic that rounds is marked `NoContraction`.
 
+use tepui_ir::spv::ExecutionMode;
 use tepui_ir::{Flags, Op, Scalar, Type, Value};
 
 use super::Smith;
@@ -97,16 +98,21 @@ impl Smith<'_, '_> {
     /// `left op right`, to be rounded just so.
     pub(super) fn precisely(&mut self, op: Op, left: Value, right: Value) -> Value {
         let result = self.b.binary(op, left, right);
-        self.b.set_flags(result.as_inst().expect("an instruction"), Flags::NO_CONTRACTION);
-        result
+        self.flag(result, Flags::NO_CONTRACTION)
     }
 
     /// Observes every bit but the sign of a chain of steps that round.
     pub(super) fn rounding_chain(&mut self) {
         let ty = self.type_of(Scalar::F32, 1);
         let (mut value, mut operand) = (self.expression(ty, 1), self.expression(ty, 0));
+        let settles_denormals =
+            self.world.float_mode.is_some_and(|mode| mode != ExecutionMode::RoundingModeRTZ);
         for _ in 0..2 + self.choices.below(3) {
             operand = match self.choices.below(3) {
+                // Denormals are up to the device, unless a mode speaks of them.
+                0 if settles_denormals => {
+                    self.b.f32(self.choices.pick(&[1e-20, 1.5e-38, 0.1, 1.0]))
+                }
                 0 => self.b.f32(self.choices.pick(&[0.1, 1e7, 1.0 / 3.0, 1.0, 1e-3])),
                 1 => self.expression(ty, 0),
                 _ => operand,

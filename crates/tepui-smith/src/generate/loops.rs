@@ -1,7 +1,7 @@
 //! Loops. Each has a counter whose step and test no `continue` can skip, so each ends.
 
 use tepui_ir::spv::LoopControl;
-use tepui_ir::{Construct, Exit, Inst, Op, Scalar, Value};
+use tepui_ir::{Construct, Exit, Flags, Inst, Op, Scalar, Value};
 
 use super::counters::Counter;
 use super::scope::Home;
@@ -39,6 +39,7 @@ impl Smith<'_, '_> {
         let declared = &mut self.scope.vars[var];
         (declared.is_writable, declared.is_counter, declared.max) = (false, true, u64::MAX);
 
+        declared.is_uniform = counter.is_uniform;
         let (outer, position) = (self.rules, self.b.position());
         let construct = self.b.insert_loop(position);
         self.hint(construct);
@@ -67,6 +68,8 @@ impl Smith<'_, '_> {
         self.rules = outer;
         self.b.go_to(position);
         self.resume_after(construct, var + 1);
+        // Invocations may have left on different trips.
+        self.scope.vars[var].is_uniform = false;
     }
 
     fn hint(&mut self, construct: Construct) {
@@ -197,6 +200,11 @@ impl Smith<'_, '_> {
             _ if swaps => self.b.binary(op, amount, value),
             _ => self.b.binary(op, value, amount),
         };
+        let is_small = plan.counter.max < 100 && self.b.globals().bits(amount) == Some(1);
+        if op == Op::IAdd && is_small && self.world.is_modern && self.choices.one_in(2) {
+            let flags = self.choices.pick(&[Flags::NO_SIGNED_WRAP, Flags::NO_UNSIGNED_WRAP]);
+            self.flag(next, flags);
+        }
         self.set(plan.var, next);
         self.scope.vars[plan.var].max = plan.counter.max;
     }

@@ -5,6 +5,7 @@
 //! that a fault nearly anywhere shows in a buffer.
 
 mod branches;
+mod buffers;
 mod calls;
 mod counters;
 mod expressions;
@@ -13,12 +14,16 @@ mod idioms;
 mod loops;
 mod parallel;
 mod places;
+mod promises;
 mod scope;
+mod sharing;
 mod statements;
 mod world;
 
+pub(crate) use buffers::MAILBOX;
+
 use tepui_interp::Dispatch;
-use tepui_ir::{Block, Builder, Construct, Module, Op, Scalar, Table, Type, Value};
+use tepui_ir::{Block, Builder, Construct, Flags, Module, Op, Scalar, Table, Type, Value};
 
 use crate::Choices;
 use scope::Scope;
@@ -149,6 +154,12 @@ impl<'a, 'c> Smith<'a, 'c> {
     fn with_constant(&mut self, op: Op, value: Value, bits: u64) -> Value {
         let constant = self.constant(self.b.ty(value), bits);
         self.b.binary(op, value, constant)
+    }
+
+    /// Gives the instruction `value` these flags.
+    fn flag(&mut self, value: Value, flags: Flags) -> Value {
+        self.b.set_flags(value.as_inst().expect("an instruction"), flags);
+        value
     }
 
     fn shape(&self, ty: Type) -> Option<(Scalar, u32)> {

@@ -4,7 +4,7 @@ use tepui_ir::spv::{GroupOperation, MemorySemantics, Scope};
 use tepui_ir::{Def, Op, Scalar, Type, Value};
 
 use super::Smith;
-use super::world::ROW;
+use super::buffers::ROW;
 
 impl Smith<'_, '_> {
     /// Whether the whole workgroup gets here together.
@@ -22,12 +22,12 @@ impl Smith<'_, '_> {
             let op =
                 [Op::AtomicIAdd, Op::AtomicUMax, Op::AtomicXor, Op::AtomicSMin][column as usize];
             let tallies = self.b.u32(0);
-            let tally = self.b.access(self.world.output, &[tallies, index]);
+            let tally = self.b.access(self.world.buffers.output, &[tallies, index]);
             self.b.emit(op, word, &[tally, scope, relaxed, value]);
             return;
         }
         let (rows, (id, _)) = (self.b.u32(1), self.invocation());
-        let cell = self.b.access(self.world.output, &[rows, id, index]);
+        let cell = self.b.access(self.world.buffers.output, &[rows, id, index]);
         let old = match self.choices.below(6) {
             3 => {
                 let ops = [Op::AtomicLoad, Op::AtomicIIncrement, Op::AtomicIDecrement];
@@ -132,10 +132,16 @@ impl Smith<'_, '_> {
     }
 
     fn scan(&mut self, op: Op, value: Value) -> Value {
-        let kinds =
-            [GroupOperation::Reduce, GroupOperation::InclusiveScan, GroupOperation::ExclusiveScan];
-        let (operands, kind) =
-            ([self.b.u32(Scope::Subgroup.0), value], [self.choices.pick(&kinds).0]);
-        self.b.emit_def(Def::new(op, self.world.word, &operands).with_literals(&kind))
+        let kind = self.choices.pick(&[
+            GroupOperation::Reduce,
+            GroupOperation::InclusiveScan,
+            GroupOperation::ExclusiveScan,
+        ]);
+        self.combine(op, kind, value)
+    }
+
+    pub(super) fn combine(&mut self, op: Op, kind: GroupOperation, value: Value) -> Value {
+        let operands = [self.b.u32(Scope::Subgroup.0), value];
+        self.b.emit_def(Def::new(op, self.world.word, &operands).with_literals(&[kind.0]))
     }
 }

@@ -1,11 +1,11 @@
 //! Reading and writing variables and their parts, and folding values into the hash.
 
-use tepui_ir::spv::StorageClass;
-use tepui_ir::{Op, Scalar, Type, TypeKind, Value};
+use tepui_ir::spv::{MemoryAccess, StorageClass};
+use tepui_ir::{Def, Op, Scalar, Type, TypeKind, Value};
 
 use super::Smith;
+use super::buffers::{INPUT_ROWS, ROW, Root};
 use super::scope::{HASH, Home, Var};
-use super::world::{INPUT_ROWS, ROW};
 
 /// A part of a variable.
 pub(super) enum Place {
@@ -18,11 +18,15 @@ impl Smith<'_, '_> {
     pub(super) fn declare_globals(&mut self) {
         let (zero, one) = (self.b.u32(0), self.b.u32(1));
         let (id, index) = self.invocation();
-        self.declare_part(self.world.output, vec![one, id]);
-        if let Some(alias) = self.world.output_alias {
+        self.declare_part(self.world.buffers.output, vec![one, id]);
+        if let Some(alias) = self.world.buffers.output_alias {
             self.declare_part(alias, vec![one, id]);
         }
-        if let Some(input) = self.world.input {
+        if let Some(far) = self.world.buffers.far {
+            let far = self.block_at(far);
+            self.declare_part(far, vec![one, id]);
+        }
+        if let Some(input) = self.world.buffers.input {
             let row = self.b.u32(self.choices.below(INPUT_ROWS));
             self.declare_part(input, vec![zero, row]).is_writable = false;
         }
@@ -33,6 +37,18 @@ impl Smith<'_, '_> {
             if self.is_main && self.b.def(root).operands.is_empty() {
                 let value = self.literal(ty);
                 self.set(self.scope.vars.len() - 1, value);
+            }
+        }
+    }
+
+    /// A pointer to the block that `root` leads to.
+    pub(super) fn block_at(&mut self, root: Root) -> Value {
+        match root {
+            Root::Variable(variable) => variable,
+            Root::Address(holder) => {
+                let zero = self.b.u32(0);
+                let address = self.b.access(holder, &[zero]);
+                self.b.load(address)
             }
         }
     }
@@ -197,7 +213,11 @@ impl Smith<'_, '_> {
 
     pub(super) fn read(&mut self, place: &Place) -> Value {
         match place {
-            Place::Memory(pointer) => self.b.load(*pointer),
+            Place::Memory(pointer) => {
+                let ty = self.b.globals().pointee(self.b.ty(*pointer)).expect("a typed pointer");
+                let (operands, mask) = ([*pointer], self.memory_operands(*pointer, ty));
+                self.b.emit_def(Def::new(Op::Load, ty, &operands).with_literals(&mask))
+            }
             Place::Ssa(var, path) => {
                 let whole = self.get(*var);
                 if path.is_empty() { whole } else { self.b.extract(whole, path) }
@@ -207,13 +227,32 @@ impl Smith<'_, '_> {
 
     pub(super) fn write(&mut self, place: &Place, value: Value) {
         match place {
-            Place::Memory(pointer) => self.b.store(*pointer, value),
+            Place::Memory(pointer) => {
+                let (operands, mask) =
+                    ([*pointer, value], self.memory_operands(*pointer, self.b.ty(value)));
+                self.b.emit_def(Def::new(Op::Store, Type::VOID, &operands).with_literals(&mask));
+            }
             Place::Ssa(var, path) if path.is_empty() => self.set(*var, value),
             Place::Ssa(var, path) => {
                 let whole = self.get(*var);
                 let whole = self.b.insert_part(whole, path, value);
                 self.set(*var, whole);
             }
+        }
+    }
+
+    pub(super) fn is_address(&self, pointer: Value) -> bool {
+        self.b.globals().is_data(self.b.ty(pointer))
+    }
+
+    /// Only words are volatile, so that no lowering changes how many scalars are accessed.
+    fn memory_operands(&mut self, pointer: Value, ty: Type) -> Vec<u32> {
+        let is_volatile =
+            self.world.has_volatile && ty == self.world.word && self.choices.one_in(4);
+        let volatile = if is_volatile { MemoryAccess::Volatile.0 } else { 0 };
+        match self.is_address(pointer) {
+            true => vec![volatile | MemoryAccess::Aligned.0, 4],
+            false => Vec::from_iter(is_volatile.then_some(volatile)),
         }
     }
 

@@ -12,6 +12,8 @@ pub(super) struct Var {
     /// Loop counters and inputs are only read.
     pub(super) is_writable: bool,
     pub(super) is_counter: bool,
+    /// Whether all invocations that get here together agree on it.
+    pub(super) is_uniform: bool,
     /// What the variable is known not to exceed, as an unsigned number.
     pub(super) max: u64,
 }
@@ -25,7 +27,7 @@ pub(super) enum Home {
 
 impl Var {
     pub(super) fn new(ty: Type, home: Home) -> Self {
-        Self { ty, home, is_writable: true, is_counter: false, max: u64::MAX }
+        Self { ty, home, is_writable: true, is_counter: false, is_uniform: false, max: u64::MAX }
     }
 }
 

@@ -2,9 +2,9 @@
 
 use tepui_ir::{Class, Op, Type, Value};
 
+use super::buffers::ROW;
 use super::places::Place;
 use super::scope::HASH;
-use super::world::ROW;
 use super::{MAX_COST, Smith};
 
 const MAX_DEPTH: u32 = 5;
@@ -30,7 +30,7 @@ impl Smith<'_, '_> {
         let may_nest = self.rules.depth < MAX_DEPTH;
         let may_loop = may_nest && self.traits.cost + 4 * self.rules.weight < MAX_COST;
         let is_in_loop = self.rules.breaks_loop.is_some();
-        match self.choices.below(36) {
+        match self.choices.below(42) {
             5..=7 => self.declaration(),
             8 | 9 => self.observation(),
             10..=13 if may_nest => self.if_statement(),
@@ -50,6 +50,11 @@ impl Smith<'_, '_> {
             33 if may_nest => self.choice_of_values(),
             34 if may_nest => self.nested_tests(),
             35 if !self.world.spec_constants.is_empty() => self.specialized_array(),
+            36 if may_nest && self.world.is_modern => self.guarded_arithmetic(),
+            37 | 38 if may_nest && self.world.local_size > 1 => self.uniform_operand(),
+            39 if self.world.buffers.array.is_some() => self.non_uniform_buffer(),
+            40 if may_loop && self.world.buffers.mailbox.is_some() => self.wait(),
+            41 if self.world.reconverges => self.signal_between_ifs(),
             _ => self.assignment(),
         }
     }
@@ -120,7 +125,9 @@ impl Smith<'_, '_> {
             return;
         };
         match (self.choices.below(3), &to, &from) {
-            (1, &Place::Memory(to), &Place::Memory(from)) => {
+            (1, &Place::Memory(to), &Place::Memory(from))
+                if !self.is_address(to) && !self.is_address(from) =>
+            {
                 self.b.emit(Op::CopyMemory, Type::VOID, &[to, from]);
             }
             (kind, ..) => {

@@ -1,19 +1,15 @@
 //! What all functions of a program share: its types, global variables and interface.
 
-use tepui_interp::{Binding, Dispatch};
+use tepui_interp::Dispatch;
 use tepui_ir::spv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 use tepui_ir::{
     Annotation, AnnotationKind, Def, EntryPoint, Func, Global, Globals, Module, Op, Scalar, Type,
     Value,
 };
 
+use super::buffers::{Buffers, ROW};
 use super::calls::Callee;
 use crate::Choices;
-
-/// The length of a row, the array of words that buffers are made of.
-pub(super) const ROW: u32 = 4;
-/// How many rows the input buffer has.
-pub(super) const INPUT_ROWS: u32 = 2;
 
 pub(super) struct World {
     pub(super) word: Type,
@@ -21,12 +17,7 @@ pub(super) struct World {
     /// The types that variables may have. Most programs use only a few kinds, so that those
     /// meet each other often.
     pub(super) types: Vec<Type>,
-    /// `{ tallies: row, rows: [row] }`. All invocations share the tallies, and each has a row.
-    pub(super) output: Value,
-    /// Another variable for the same buffer.
-    pub(super) output_alias: Option<Value>,
-    /// `{ rows: [row; INPUT_ROWS] }`, in a buffer or in push constants.
-    pub(super) input: Option<Value>,
+    pub(super) buffers: Buffers,
     /// A row for each invocation of the workgroup.
     pub(super) shared: Option<Value>,
     pub(super) privates: Vec<Value>,
@@ -34,9 +25,16 @@ pub(super) struct World {
     /// The global invocation id and the local index, unless there is only one invocation.
     pub(super) ids: Option<(Value, Value)>,
     pub(super) local_size: u32,
+    pub(super) subgroup_size: u32,
     pub(super) has_subgroups: bool,
     pub(super) has_atomics: bool,
     pub(super) has_floats: bool,
+    /// Whether single loads and stores say that they are volatile.
+    pub(super) has_volatile: bool,
+    /// How 32-bit floats round, or what becomes of their denormals.
+    pub(super) float_mode: Option<ExecutionMode>,
+    /// Whether the entry points are `MaximallyReconvergesKHR`.
+    pub(super) reconverges: bool,
     /// Whether the version is 1.4 or later.
     pub(super) is_modern: bool,
     pub(super) callees: Vec<Callee>,
@@ -46,7 +44,7 @@ pub(super) struct World {
 impl World {
     pub(super) fn new(module: &mut Module, choices: &mut Choices<'_>) -> Self {
         let mut dispatch = Dispatch::default();
-        let is_parallel = choices.one_in(5);
+        let is_parallel = choices.one_in(4);
         let local_size = if is_parallel { choices.pick(&[2, 3, 4, 4, 8, 12]) } else { 1 };
         dispatch.groups[0] = if is_parallel && choices.one_in(4) { 2 } else { 1 };
         dispatch.subgroup_size = choices.pick(&[8, 4]);
@@ -67,31 +65,23 @@ impl World {
         }
         let types = choose_types(module, choices, has_floats);
 
+        let invocations = local_size * dispatch.groups[0];
+        let buffers = Buffers::new(module, &mut dispatch, choices, invocations);
+        let float_mode = (has_floats && is_modern && choices.one_in(2)).then(|| {
+            let (mode, needed) = choices.pick(&[
+                (ExecutionMode::RoundingModeRTZ, Capability::RoundingModeRTZ),
+                (ExecutionMode::DenormFlushToZero, Capability::DenormFlushToZero),
+                (ExecutionMode::DenormPreserve, Capability::DenormPreserve),
+            ]);
+            module.header_mut().capabilities.push(needed);
+            mode
+        });
+        let reconverges = is_parallel && choices.one_in(3);
+        if reconverges {
+            module.header_mut().extensions.push("SPV_KHR_maximal_reconvergence".to_owned());
+        }
         let globals = module.globals_mut();
         let (word, bool) = (globals.scalar_type(Scalar::U32), globals.scalar_type(Scalar::Bool));
-        let row = laid_out_array(globals, word, Some(ROW), 4);
-        let rows = laid_out_array(globals, row, None, 4 * ROW);
-        let output_block = block(globals, &[row, rows]);
-        let outputs = output_buffers(globals, choices, output_block);
-        let mut rng = fastrand::Rng::with_seed(choices.word().into());
-        let all_rows = 1 + local_size * dispatch.groups[0];
-        dispatch.buffers.insert(Binding::new(0, 0), contents(&mut rng, all_rows));
-        let input = choices.one_in(2).then(|| {
-            let rows = laid_out_array(globals, row, Some(INPUT_ROWS), 4 * ROW);
-            let (block, bytes) = (block(globals, &[rows]), contents(&mut rng, INPUT_ROWS));
-            if choices.one_in(3) {
-                dispatch.push_constants = bytes;
-                return globals.variable(StorageClass::PushConstant, block, None).into();
-            }
-            let input = buffer(globals, 1, block);
-            for decoration in [Decoration::NonWritable, Decoration::Restrict] {
-                if choices.one_in(2) {
-                    globals.decorate(input, decoration, &[]);
-                }
-            }
-            dispatch.buffers.insert(Binding::new(0, 1), bytes);
-            input.into()
-        });
         let shared = choices.one_in(if is_parallel { 2 } else { 8 }).then(|| {
             let row = globals.array_type(word, ROW);
             let rows = globals.array_type(row, local_size);
@@ -112,17 +102,19 @@ impl World {
             word,
             bool,
             types,
-            output: outputs[0],
-            output_alias: outputs.get(1).copied(),
-            input,
+            buffers,
             shared,
             privates,
             spec_constants: spec_constants(globals, choices, &mut dispatch),
             ids,
             local_size,
+            subgroup_size: dispatch.subgroup_size,
             has_subgroups,
             has_atomics: choices.one_in(4),
             has_floats,
+            has_volatile: choices.one_in(6),
+            float_mode,
+            reconverges,
             is_modern,
             callees: Vec::new(),
             dispatch,
@@ -136,6 +128,13 @@ impl World {
             let globals = module.globals_mut();
             let mode = AnnotationKind::Mode(ExecutionMode::LocalSize);
             globals.annotate(function, Annotation::new(mode, &[self.local_size, 1, 1]));
+            if let Some(mode) = self.float_mode {
+                globals.annotate(function, Annotation::new(AnnotationKind::Mode(mode), &[32]));
+            }
+            if self.reconverges {
+                let mode = AnnotationKind::Mode(ExecutionMode::MaximallyReconvergesKHR);
+                globals.annotate(function, Annotation::new(mode, &[]));
+            }
             globals.set_name(function, name);
             let is_listed = |&global: &Global| {
                 let class = globals.storage_class(globals.ty(global));
@@ -149,23 +148,6 @@ impl World {
         self.dispatch.entry_point = Some("main".to_owned());
         self.dispatch
     }
-}
-
-/// One or two variables for the output buffer.
-fn output_buffers(globals: &mut Globals, choices: &mut Choices<'_>, block: Type) -> Vec<Value> {
-    let (count, decoration) = match choices.below(12) {
-        7 | 8 => (2, Some(Decoration::Aliased)),
-        9 => (1, Some(Decoration::Restrict)),
-        10 => (1, Some(Decoration::Coherent)),
-        11 => (1, Some(Decoration::Volatile)),
-        _ => (1, None),
-    };
-    let variable = |_| {
-        let variable = buffer(globals, 0, block);
-        decoration.inspect(|&decoration| globals.decorate(variable, decoration, &[]));
-        variable.into()
-    };
-    (0..count).map(variable).collect()
 }
 
 fn choose_types(module: &mut Module, choices: &mut Choices<'_>, has_floats: bool) -> Vec<Type> {
@@ -197,41 +179,6 @@ fn choose_types(module: &mut Module, choices: &mut Choices<'_>, has_floats: bool
         types.extend([aggregate; 3]);
     }
     types
-}
-
-fn laid_out_array(globals: &mut Globals, element: Type, length: Option<u32>, stride: u32) -> Type {
-    let array = match length.map(|length| globals.u32(length)) {
-        Some(length) => globals.add(Def::new(Op::TypeArray, Type::VOID, &[element.into(), length])),
-        None => globals.add(Def::new(Op::TypeRuntimeArray, Type::VOID, &[element.into()])),
-    };
-    globals.decorate(array, Decoration::ArrayStride, &[stride]);
-    globals.as_type(array.into()).expect("an array is a type")
-}
-
-/// A block whose members start a row apart.
-fn block(globals: &mut Globals, members: &[Type]) -> Type {
-    let block = globals.struct_type(members);
-    globals.decorate(block.global(), Decoration::Block, &[]);
-    for member in 0..members.len() as u32 {
-        let offset = [member * 4 * ROW];
-        let offset = Annotation::decoration(Decoration::Offset, &offset).of_member(Some(member));
-        globals.annotate(block.global(), offset);
-    }
-    block
-}
-
-fn buffer(globals: &mut Globals, binding: u32, block: Type) -> Global {
-    let variable = globals.variable(StorageClass::StorageBuffer, block, None);
-    globals.decorate(variable, Decoration::DescriptorSet, &[0]);
-    globals.decorate(variable, Decoration::Binding, &[binding]);
-    globals.set_name(variable, ["output", "input"][binding as usize]);
-    variable
-}
-
-/// Rows of words, of which many are small, so that tests against constants go both ways.
-fn contents(rng: &mut fastrand::Rng, rows: u32) -> Vec<u8> {
-    let word = |_| if rng.bool() { rng.u32(..6) } else { rng.u32(..) };
-    (0..rows * ROW).map(word).flat_map(u32::to_le_bytes).collect()
 }
 
 fn built_in(globals: &mut Globals, ty: Type, which: BuiltIn) -> Value {
