@@ -44,18 +44,28 @@ impl Outcome {
         })
     }
 
+    /// A plain access to an invocation's own memory may become volatile, which nobody can notice.
     fn differing_access(&self, found: &Self) -> Option<String> {
-        let (expected, found) = (&self.trace.volatile, &found.trace.volatile);
-        let who =
-            expected.keys().chain(found.keys()).find(|who| expected.get(who) != found.get(who))?;
-        let [expected, found] = [expected, found].map(|all| all.get(who).map_or(&[][..], |it| it));
-        let at = expected.iter().zip(found).take_while(|(a, b)| a == b).count();
-        let [expected, found] = [expected, found].map(|all| match all.get(at) {
+        let describe = |access: Option<&Access>| match access {
             Some(access) if access.is_write => format!("a write to {}", access.place),
             Some(access) => format!("a read of {}", access.place),
             None => "none".to_owned(),
-        });
-        Some(format!("volatile access {at} of invocation {} is {found}, not {expected}", who.1))
+        };
+        let (expected, found) = (&self.trace.volatile, &found.trace.volatile);
+        expected.keys().chain(found.keys()).find_map(|who| {
+            let [expected, mut found] =
+                [expected, found].map(|all| all.get(who).into_iter().flatten());
+            expected.map(Some).chain([None]).enumerate().find_map(|(at, expected)| {
+                let found = found.find(|&it| it.place != Place::Private || Some(it) == expected);
+                (found != expected).then(|| {
+                    let (found, expected) = (describe(found), describe(expected));
+                    format!(
+                        "volatile access {at} of invocation {} is {found}, not {expected}",
+                        who.1
+                    )
+                })
+            })
+        })
     }
 
     /// An unused op may go, and one convergent op may do the work of another. But no invocations
