@@ -3,8 +3,8 @@
 //! Among an instruction's literals, each set is a mask and then an alignment if the mask has one.
 //! Scopes are operands. A copy has one set for both pointers, or the target's and then the source's.
 
-use tepui_ir::spv::MemoryAccess as Mask;
-use tepui_ir::{Def, Editor, Inst, Op, Short, Type, Value};
+use tepui_ir::spv::{MemoryAccess as Mask, MemorySemantics};
+use tepui_ir::{Def, Editor, Inst, Op, Role, Short, Type, Value};
 
 /// The bits that say nothing of other invocations or of the number of accesses.
 pub(crate) const HINTS: u32 = Mask::Aligned.0 | Mask::Nontemporal.0;
@@ -36,9 +36,18 @@ pub fn split_copy(function: &mut Editor<'_>, copy: Inst, ty: Type) -> Inst {
     load
 }
 
-/// Makes a load, a store or a copy volatile by its own mask, whatever it accesses. Other
-/// instructions stay as they are.
+/// Makes a load, a store or a copy volatile by its own mask, and an atomic by its semantics,
+/// whatever it accesses. Other instructions stay as they are.
 pub fn make_volatile(function: &mut Editor<'_>, access: Inst) {
+    for index in 0..function.operands(access).len() {
+        let (globals, operand) = (function.globals(), function.operands(access)[index]);
+        if globals.info(function.op(access)).role(index) == Role::Semantics
+            && let Some(bits) = globals.bits(operand)
+        {
+            let volatile = function.globals_mut().u32(bits as u32 | MemorySemantics::Volatile.0);
+            function.set_operand(access, index, volatile);
+        }
+    }
     let def = function.def(access);
     if !matches!(def.op, Op::Load | Op::Store | Op::CopyMemory) {
         return;

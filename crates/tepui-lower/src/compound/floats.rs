@@ -1,10 +1,20 @@
 //! Formulas for rounding, ranges and the parts of floats.
 
+use tepui_ir::eval::FloatModes;
+use tepui_ir::spv::FPRoundingMode;
 use tepui_ir::{Builder, Op, Scalar, Type, Value};
 
 use crate::calc::{calc, exactly, number};
 use crate::lowering::{Attempt, Old};
 use crate::parts::{cast, cast_each, resize, scalar_of, shaped, unsigned};
+
+/// Whether some entry point has sums of a `scalar` round otherwise than to nearest.
+fn may_round_toward_zero(b: &Builder<'_>, scalar: Scalar) -> bool {
+    let globals = b.globals();
+    b.view().entry_points().iter().any(|entry| {
+        FloatModes::of(globals, globals.name_of(entry.func)).rounding(scalar) != FPRoundingMode::RTE
+    })
+}
 
 pub(super) fn expand(b: &mut Builder<'_>, old: &Old) -> Attempt<Option<Value>> {
     let ty = b.ty(old.operands[0]);
@@ -46,9 +56,17 @@ pub(super) fn expand(b: &mut Builder<'_>, old: &Old) -> Attempt<Option<Value>> {
         (Op::RoundEven, &[x]) => {
             // From this size on, a float has no room for a fraction.
             let big = (1_u64 << Format::of(b, x)?.fraction) as f64;
+            let may_truncate = may_round_toward_zero(b, scalar_of(b, x)?);
             exactly(b, |b| {
                 let size = calc!(b, FAbs(x));
-                let near = calc!(b, FSub(FAdd(size, big), big));
+                let mut near = calc!(b, FSub(FAdd(size, big), big));
+                if may_truncate {
+                    let (rest, half) = (calc!(b, FSub(size, near)), calc!(b, FMul(near, 0.5)));
+                    let is_odd = calc!(b, FOrdLessThan(FSub(FAdd(half, big), big), half));
+                    let goes_up =
+                        calc!(b, Select(FOrdEqual(rest, 0.5), is_odd, FOrdLessThan(0.5, rest)));
+                    near = calc!(b, Select(goes_up, FAdd(near, 1), near));
+                }
                 let has_fraction =
                     calc!(b, LogicalAnd(FOrdLessThan(0, size), FOrdLessThan(size, big)));
                 calc!(b, Select(has_fraction, Select(FOrdLessThan(x, 0), FNegate(near), near), x))

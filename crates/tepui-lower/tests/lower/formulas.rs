@@ -286,3 +286,24 @@ fn every_formula_that_can_be_evaluated_is_tested() {
     // The test of memory has the first two, and a `.tir` file the others.
     assert_eq!(untested, [Op::Modf, Op::Frexp, Op::Fwidth, Op::FwidthFine, Op::FwidthCoarse]);
 }
+
+#[test]
+fn rounding_to_even_does_not_follow_the_mode_of_sums() {
+    let mut module = parse(
+        "@Data = TypeStruct f32 #[Block, 0: Offset(0)]
+         @data: ptr<StorageBuffer, @Data> = Variable StorageBuffer #[DescriptorSet(0), Binding(0)]
+         entry GLCompute \"main\" @main
+         fn @main() #[mode LocalSize(1, 1, 1), mode RoundingModeRTZ(32)] {
+           %at: ptr<StorageBuffer, f32> = AccessChain @data, 0u32
+           %old: f32 = Load %at
+           %new: f32 = RoundEven %old
+           Store %at, %new
+         }",
+    );
+    passes::ops([Op::RoundEven]).run(&mut module).unwrap();
+    for x in [0.25_f32, 0.5, 0.75, 1.5, 2.5, -3.5, -2.75, 7.0, 8_388_607.5] {
+        let mut dispatch = Dispatch::default();
+        dispatch.buffers.insert(tepui_interp::Binding::new(0, 0), x.to_le_bytes().into());
+        assert_eq!(crate::run(&module, &dispatch)[0].1, x.round_ties_even().to_le_bytes(), "{x}");
+    }
+}
