@@ -16,7 +16,8 @@ use crate::compound;
 use crate::lowering::{Attempt, Lowering, Old, Short};
 use crate::memory::BytePointer;
 use crate::parts::{
-    cast, keeps_values_whole, member, narrower_access, resize, scalar_of, types_at, vector,
+    cast, keep_non_uniform, keeps_values_whole, member, narrower_access, resize, scalar_of,
+    types_at, vector,
 };
 use crate::vectors::{joins_words, regroup};
 
@@ -83,7 +84,8 @@ impl Lowering for Int64 {
                 let bytes =
                     BytePointer::of(b.view(), pointer).expect("only such accesses are wanted");
                 let (ty, mut operands) = (words_type(b), old.operands.clone());
-                operands[0] = bytes.moved(b, 0, ty);
+                let pair = bytes.moved(b, 0, ty);
+                operands[0] = keep_non_uniform(b, operands[0], pair);
                 if old.op == Op::Store {
                     let pair = split(b, operands[1]);
                     operands[1] = vector(b, &pair);

@@ -190,11 +190,18 @@ pub(crate) fn narrower_access(
 
 fn member_pointer(b: &mut Builder<'_>, pointer: Value, index: u32, part: Type) -> Value {
     let size = scalar_size(b.globals(), part);
-    if let Some((bytes, size)) = BytePointer::of(b.view(), pointer).zip(size) {
-        return bytes.moved(b, index * size, part);
-    }
-    let index = b.u32(index);
-    let part = b.access(pointer, &[index]);
+    let part = match BytePointer::of(b.view(), pointer).zip(size) {
+        Some((bytes, size)) => bytes.moved(b, index * size, part),
+        None => {
+            let index = b.u32(index);
+            b.access(pointer, &[index])
+        }
+    };
+    keep_non_uniform(b, pointer, part)
+}
+
+/// Gives `part`, which is `NonUniform` if `pointer` is. An access asks that of its very pointer.
+pub(crate) fn keep_non_uniform(b: &mut Builder<'_>, pointer: Value, part: Value) -> Value {
     if let Some((whole, part)) = pointer.as_inst().zip(part.as_inst()) {
         let flags = b.flags(part) | b.flags(whole) & Flags::NON_UNIFORM;
         b.set_flags(part, flags);

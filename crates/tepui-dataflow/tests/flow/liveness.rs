@@ -33,6 +33,7 @@ fn by_paths(function: View<'_>) -> (Live, Live) {
 fn size(globals: &Globals, ty: Type) -> u32 {
     match globals.shape(ty) {
         Some((scalar, count)) => scalar.bits().div_ceil(32) * count,
+        None if globals.storage_class(ty).is_some() && globals.is_data(ty) => 2,
         None => (0..globals.member_count(ty).unwrap_or(0))
             .map(|index| size(globals, globals.member(ty, index).unwrap()))
             .sum(),

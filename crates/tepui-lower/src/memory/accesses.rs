@@ -9,7 +9,9 @@ use super::pools::Homes;
 use super::{Space, accesses_memory, is_buffer_array, is_chain, is_leaf, is_lowered};
 use crate::calc::calc;
 use crate::lowering::{Attempt, Budget, Old, builder, finish, remove_unused, rewrite_block};
-use crate::parts::{accessed_type, resize, scalar_of, shaped, split_access, unsigned};
+use crate::parts::{
+    accessed_type, keep_non_uniform, resize, scalar_of, shaped, split_access, unsigned,
+};
 use tepui_semantics::layout::{Layouts, MatrixLayout, NO_LAYOUT, array_stride, is_block};
 
 /// Where a pointer points. For a device address, the numbers have 64 bits.
@@ -202,6 +204,7 @@ impl Accesses<'_> {
             (false, Some(pointee)) => self.pointer(b, place, pointee),
             _ => device_pointer(b, place, ty),
         };
+        let pointer = keep_non_uniform(b, old, pointer);
         b.set_operand(user, index, pointer);
     }
 
