@@ -13,6 +13,7 @@ use crate::compound::Compound;
 use crate::control::Switches;
 use crate::int64::Int64;
 use crate::lowering::AsPass;
+use crate::memory::OP_NAMES;
 use crate::spec_ops::SpecOps;
 use crate::vectors::Vectors;
 use crate::whole_vectors::ConfineWideVectors;
@@ -46,9 +47,7 @@ impl Target {
 pub(crate) fn pipeline(target: &Target) -> Pipeline {
     let mut options = target.optimizer_options();
     let optimizes = options.level != Level::None;
-    let mut start = Pipeline::new()
-        .pass(Declare(target.intrinsics.clone()))
-        .then(&tepui_opt::pipeline(&options));
+    let mut start = tepui_opt::pipeline(&options);
     if !optimizes {
         start = start.then(&sequence(&[Kind::Inline, Kind::PrivateToLocal], &options));
     }
@@ -81,12 +80,15 @@ pub(crate) fn pipeline(target: &Target) -> Pipeline {
         (Feature::Continues, passes::continues()),
         (Feature::EarlyReturns, passes::returns()),
     ]);
+
     let mut last_options = options.clone();
     for text in &target.late_rules {
         last_options.values.add_rules(text).expect("the rules were read when they were added");
     }
+    let named = last_options.values.ops_named_by_rules().map(String::from).collect();
+    let declare = Pipeline::new().pass(Declare { intrinsics: target.intrinsics.clone(), named });
 
-    (start.then(&target.early).then(&promote))
+    (declare.then(&start).then(&target.early).then(&promote))
         .repeat(&composites)
         .then(&passes::indexing(target.select_limit))
         .then(&promote)
@@ -110,7 +112,11 @@ pub(crate) fn pipeline(target: &Target) -> Pipeline {
         .pass(Check(target.clone()))
 }
 
-struct Declare(Vec<OpDecl>);
+struct Declare {
+    intrinsics: Vec<OpDecl>,
+    /// The ops that rules name. A misspelled one would silently switch its rule off.
+    named: Vec<String>,
+}
 
 impl Pass for Declare {
     fn name(&self) -> &str {
@@ -118,6 +124,14 @@ impl Pass for Declare {
     }
 
     fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
-        self.0.iter().try_for_each(|decl| module.globals_mut().declare_op(decl.clone()).map(drop))
+        let globals = module.globals_mut();
+        self.intrinsics.iter().try_for_each(|decl| globals.declare_op(decl.clone()).map(drop))?;
+        let is_known = |name: &str| globals.declared_op(name).is_some() || OP_NAMES.contains(&name);
+        match self.named.iter().find(|name| !is_known(name)) {
+            Some(name) => Err(Error::new(format!(
+                "a rule names `@{name}`, which the target has not declared with `intrinsic`"
+            ))),
+            None => Ok(()),
+        }
     }
 }

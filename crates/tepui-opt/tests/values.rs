@@ -72,6 +72,30 @@ fn rules_leave_alone_ops_that_are_impure_or_not_declared() {
 }
 
 #[test]
+fn rules_test_types_and_uniformity() {
+    let values = with_rules(
+        "Not(a) => @gpu.saturate(a) if unsigned(a) and bits(a, 32) and scalar(a)
+         IMul(a, b) => @gpu.twice(a) if uniform(b) and below(b, 3)",
+    );
+    let left = |ty: &str, def: &str| combine(&values, ty, &format!("%r: {ty} = {def}"));
+    assert_eq!(left("u32", "Not %x"), "gpu.saturate %x; return %r");
+    for ty in ["i32", "u64", "vec2<u32>"] {
+        assert_eq!(left(ty, "Not %x"), "Not %x; return %r");
+    }
+    assert_eq!(left("u32", "IMul 2u32, %x"), "gpu.twice %x; return %r");
+    assert_eq!(left("u32", "IMul %x, 3u32"), "IMul %x, 3u32; return %r");
+    assert_eq!(left("u32", "IMul %x, %y"), "IMul %x, %y; return %r");
+}
+
+#[test]
+fn rules_that_are_added_later_come_later_and_keep_their_ops() {
+    let mut values = with_rules("Not(a) => @gpu.twice(a)");
+    values.add_rules("{Not BitReverse}(a) => @gpu.saturate(a)").unwrap();
+    let left = combine(&values, "u32", "%a: u32 = Not %x\n%r: u32 = BitReverse %a");
+    assert_eq!(left, "gpu.twice %x; gpu.saturate %a; return %r");
+}
+
+#[test]
 fn a_declared_op_folds_if_it_has_a_meaning() {
     let body = "%a: u32 = gpu.twice 21u32\n%b: u32 = gpu.saturate 5u32\n%r: u32 = IAdd %a, %b";
     let values = ValueOptions::default();
@@ -100,6 +124,19 @@ fn a_bad_rule_is_named_by_line_and_cause() {
         ("a => a", "a pattern starts with an op"),
         ("Add(a, 0) => a", "there is no op `Add`; a declared one is `@Add`"),
         ("IAdd(a) => a", "`IAdd` cannot have 1 operand(s) and no literals"),
+        ("IAdd(FMul(a, b), c) => a", "an operand of `IAdd` is a float, and must be an integer"),
+        ("IEqual(a, 0) => a", "the replacement is an integer, and must be a Boolean"),
+        ("IMul(a, 0.5) => a", "`0.5` stands where no float can"),
+        ("Not(a) => a if a", "a condition is an integer, and must be a Boolean"),
+        ("Not(a) => a if finite(a)", "what is tested is an integer, and must be a float"),
+        ("Not(a) => a if below(a)", "`below` has 2 operand(s)"),
+        (
+            "Not(a) => a if below(Not(a), 1)",
+            "`below` tests variables, and what is made of constants",
+        ),
+        ("Not(a) => a if bits(a, 24)", "the second operand of `bits` is 8, 16, 32 or 64"),
+        ("@f(a, a) = a", "the operands of an op that is defined are distinct variables"),
+        ("@f(a) = @g(a)", "a definition has only built-in ops"),
         ("IAdd(a, 0) => b", "`b` is not in the pattern"),
         ("IAdd(a 0) => a", "expected `,` or `)` before `0) => a`"),
         ("IAdd(a, 0x) => a", "`0x` is not a number"),

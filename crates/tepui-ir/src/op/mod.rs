@@ -206,6 +206,13 @@ impl Op {
         (row != 0).then_some(Self(row))
     }
 
+    /// A small number for tables: the op's place in [`Self::all`], or after those if it is declared.
+    /// It may change from one release to the next.
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+
     /// The row of a built-in op. [`crate::Globals::info`] also knows declared ones.
     #[inline]
     pub fn builtin(self) -> Option<&'static OpInfo<'static>> {

@@ -27,6 +27,7 @@ use pointer::Ops;
 use pools::Pools;
 use tepui_semantics::layout::{Layouts, is_block};
 
+pub(crate) use pointer::OP_NAMES;
 pub use pointer::{BytePointer, LoweredOps, measured_buffer};
 use tepui_semantics::layout::scalar_size;
 

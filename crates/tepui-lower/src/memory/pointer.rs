@@ -8,6 +8,8 @@ use crate::calc::calc;
 
 const OFFSET: &str = "tepui.offset";
 const SIZE: &str = "tepui.size";
+/// The ops that lowering declares.
+pub(crate) const OP_NAMES: [&str; 2] = [OFFSET, SIZE];
 
 /// The handles of the two ops in one module.
 #[derive(Clone, Copy)]

@@ -96,6 +96,20 @@ fn rules_see_ops_before_they_are_expanded_and_lanewise_intrinsics_are_split() {
 }
 
 #[test]
+fn a_rule_may_not_name_an_op_that_was_never_declared() {
+    let target = Target::scalar().intrinsic(OpDecl::new("acme.mad"));
+    let lower = |target: Target| tepui_lower::lower(&mut tepui_ir::Module::default(), &target);
+    for add in [Target::rules, Target::late_rules] {
+        let error = lower(add(target.clone(), "Not(a) => @acme.mda(a)").unwrap()).unwrap_err();
+        assert!(
+            error.to_string().contains("a rule names `@acme.mda`, which the target"),
+            "{error}"
+        );
+        lower(add(target.clone(), "@tepui.offset(a, b) => @acme.mad(a, b)").unwrap()).unwrap();
+    }
+}
+
+#[test]
 fn late_rules_see_only_lowered_values() {
     let mad = OpDecl::new("acme.mad").with_props(Props::SPECULATABLE);
     let target = Target::scalar().without([Feature::Int64]).intrinsic(mad);

@@ -30,7 +30,8 @@ impl ValueOptions {
     /// Adds algebraic rules, one a line, which are tried before the built-in ones.
     ///
     /// A rule is `pattern => replacement`, or `~>` if it may change a float's bits, and may end in
-    /// `if condition`. Terms are ops with their operands in brackets, `@name` for a declared op,
+    /// `if condition and condition`.
+    /// Terms are ops with their operands in brackets, `@name` for a declared op,
     /// numbers, and variables; `#c` matches only a constant. `docs/rules.md` tells more.
     ///
     /// # Errors
@@ -40,6 +41,11 @@ impl ValueOptions {
         rules.add(text)?;
         self.rules = Some(Arc::new(rules));
         Ok(())
+    }
+
+    /// The names of the declared ops that the added rules mention.
+    pub fn ops_named_by_rules(&self) -> impl Iterator<Item = &str> {
+        self.rules.iter().flat_map(|rules| rules.names()).map(String::as_str)
     }
 
     /// Says that the target lacks `op`, so that no rewrite of values brings it in.

@@ -15,19 +15,14 @@ mod matrices;
 mod spec_ops;
 mod vectorize;
 
-use std::sync::LazyLock;
-
 use tepui_ir::{Editor, Error, Inst, Op};
 use tepui_pass::{Context, FunctionPass};
 
 use super::policy::Policy;
 use super::rewriter::{Changed, Rewriter};
-use super::rules::RuleSet;
+use super::rules::COMBINING;
 use super::simplify::Simplification;
 use crate::ValueOptions;
-
-static RULES: LazyLock<RuleSet> =
-    LazyLock::new(|| RuleSet::of(include_str!("../rules/combine.rules")));
 
 pub(crate) struct Combine(pub(crate) ValueOptions);
 
@@ -52,12 +47,11 @@ fn combine(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
             .or_else(|| matrices::row(code, inst))
             .or_else(|| matrices::scale(code, inst))
             .or_else(|| vectorize::extracts(code, inst)),
-        Op::FAdd | Op::FSub => RULES.apply(code, inst),
-        Op::FMul => vectorize::scale(code, inst),
+        Op::FMul => COMBINING.apply(code, inst).or_else(|| vectorize::scale(code, inst)),
         Op::Load | Op::Store | Op::AccessChain | Op::Exit => None,
         _ if code.operands(inst).iter().all(|operand| operand.as_inst().is_none()) => {
             spec_ops::hoist(code, inst)
         }
-        _ => None,
+        _ => COMBINING.apply(code, inst),
     }
 }

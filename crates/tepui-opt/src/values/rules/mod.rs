@@ -1,59 +1,28 @@
 //! Algebraic rules. `docs/rules.md` describes their language and the policy for the built-in ones.
 
-mod apply;
-mod index;
-mod parse;
+mod conditions;
+mod facts;
+mod matching;
+mod plan;
 #[cfg(test)]
 mod tests;
 
-use std::sync::LazyLock;
-
-use tepui_ir::{Inst, Op, Props};
+use tepui_ir::{Error, Inst, Value};
+use tepui_rules::{Entry, Look, Rules, SIEVED_OPERANDS, Sieve, Table};
 
 use super::rewriter::{Changed, Rewriter};
+use facts::Constants;
+use matching::Match;
+use plan::Plan;
 
-pub(super) use index::RuleSet;
+pub(super) use facts::Facts;
 
-pub(super) static BUILT_IN: LazyLock<RuleSet> =
-    LazyLock::new(|| RuleSet::of(include_str!("simplify.rules")));
-
-/// How many variables a rule may have.
-const MAX_VARIABLES: usize = 8;
-
-#[derive(Clone, Debug, PartialEq)]
-enum Term {
-    Variable(usize),
-    /// A variable that matches only constants.
-    Constant(usize),
-    /// This number in every component, of whichever type the place calls for.
-    Number(f64),
-    /// As a number: the width of the root's components.
-    Width,
-    Apply(Application),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-struct Application {
-    head: Head,
-    /// Whether it matches only an instruction that the rewrite makes dead.
-    must_die: bool,
-    operands: Vec<Term>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-enum Head {
-    BuiltIn(Op),
-    /// Each module numbers its declared ops anew.
-    Declared(Box<str>),
-}
-
-#[derive(Clone, Debug)]
-struct Rule {
-    pattern: Application,
-    replacement: Term,
-    condition: Option<Term>,
-    is_exact: bool,
-}
+/// The rules of `simplify`.
+#[allow(unused_imports, reason = "a table need not have every kind of term")]
+pub(super) static BUILT_IN: RuleSet = RuleSet(include!(concat!(env!("OUT_DIR"), "/simplify.rs")));
+/// The rules of `combine`.
+#[allow(unused_imports, reason = "a table need not have every kind of term")]
+pub(super) static COMBINING: RuleSet = RuleSet(include!(concat!(env!("OUT_DIR"), "/combine.rs")));
 
 /// Applies the first of the user's rules that fits `inst`.
 #[inline]
@@ -62,37 +31,91 @@ pub(super) fn apply_added(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Cha
     options.rules.as_ref()?.apply(code, inst)
 }
 
-impl Head {
-    fn built_in(&self) -> Option<Op> {
-        match *self {
-            Self::BuiltIn(op) => Some(op),
-            Self::Declared(_) => None,
+#[derive(Clone, Debug, Default)]
+pub(super) struct RuleSet(Table);
+
+impl RuleSet {
+    pub(super) fn add(&mut self, text: &str) -> Result<(), Error> {
+        Rules::parse(text).map(|rules| self.0.add(&rules))
+    }
+
+    /// The declared ops that the rules name.
+    pub(super) fn names(&self) -> &[String] {
+        &self.0.names
+    }
+
+    /// Applies the first rule that fits `inst`, with nothing known but constants.
+    #[inline]
+    pub(super) fn apply(&self, code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
+        self.apply_knowing(&Constants, code, inst)
+    }
+
+    /// Applies the first rule that fits `inst`, and whose conditions follow from `facts`.
+    #[inline]
+    pub(super) fn apply_knowing(
+        &self,
+        facts: &dyn Facts,
+        code: &mut Rewriter<'_, '_>,
+        inst: Inst,
+    ) -> Option<Changed> {
+        self.sift(self.0.sieve(code.op(inst))?, facts, code, inst)
+    }
+
+    fn sift(
+        &self,
+        first: &Sieve,
+        facts: &dyn Facts,
+        code: &mut Rewriter<'_, '_>,
+        inst: Inst,
+    ) -> Option<Changed> {
+        let (table, operands) = (&self.0, code.operands(inst));
+        let is_repeated = matches!(operands, [a, b, ..] if a == b);
+        let mut looks = [Look::OTHER; SIEVED_OPERANDS];
+        for (look, &operand) in looks.iter_mut().zip(operands) {
+            *look = look_at(code, operand);
+        }
+        let mut sieve = first;
+        loop {
+            let mut likely = sieve.likely(&table.sets, looks, is_repeated);
+            while likely != 0 {
+                let entry = &table.entries[(sieve.first_entry + likely.trailing_zeros()) as usize];
+                let mut found = Match::new(table, inst);
+                if found.fits(code, entry) && rewrite(entry, &found, facts, code).is_some() {
+                    return Some(Changed);
+                }
+                likely &= likely - 1;
+            }
+            sieve = &table.sieves[sieve.next? as usize];
         }
     }
 }
 
-impl Application {
-    /// This pattern with each order of the operands of its commutative ops.
-    fn orders(&self) -> Vec<Self> {
-        let mut orders = vec![self.clone()];
-        for (at, operand) in self.operands.iter().enumerate() {
-            let Term::Apply(inner) = operand else { continue };
-            let known = orders.len();
-            for other in inner.orders().into_iter().skip(1) {
-                orders.extend_from_within(..known);
-                for order in orders.iter_mut().rev().take(known) {
-                    order.operands[at] = Term::Apply(other.clone());
-                }
-            }
-        }
-        let info = self.head.built_in().and_then(Op::builtin);
-        if info.is_some_and(|info| info.props().contains(Props::COMMUTATIVE))
-            && matches!(&self.operands[..], [a, b, ..] if a != b)
-        {
-            let known = orders.len();
-            orders.extend_from_within(..);
-            orders[known..].iter_mut().for_each(|order| order.operands.swap(0, 1));
-        }
-        orders
+#[inline]
+fn look_at(code: &Rewriter<'_, '_>, value: Value) -> Look {
+    if let Some(inst) = value.as_inst() {
+        let has_global = code.operands(inst).iter().any(|operand| operand.as_inst().is_none());
+        return Look::result(code.op(inst), has_global);
     }
+    match code.globals().bits(value).or_else(|| code.globals().splat_bits(value)) {
+        Some(0) => Look::ZERO,
+        Some(_) => Look::NUMBER,
+        None if code.globals().is_constant(value) => Look::MIXED_CONSTANT,
+        None => Look::OTHER,
+    }
+}
+
+/// Replaces what was `found`, if the conditions of the rule and the module allow it.
+#[inline(never)]
+fn rewrite(
+    entry: &Entry,
+    found: &Match<'_>,
+    facts: &dyn Facts,
+    code: &mut Rewriter<'_, '_>,
+) -> Option<Changed> {
+    let mut plan = Plan::new(code, found, entry.is_exact);
+    for condition in found.table.list(entry.conditions) {
+        conditions::holds(condition, facts, &mut plan)?.then_some(())?;
+    }
+    let flags = found.flags_if_allowed(plan.code, entry.is_exact)?;
+    plan.carry_out(&found.table.nodes[entry.replacement as usize], flags)
 }

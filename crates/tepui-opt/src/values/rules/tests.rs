@@ -1,11 +1,17 @@
 //! Every built-in rule, applied to code made from its pattern and evaluated before and after.
 
+use std::ops::RangeInclusive;
+
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 use tepui_ir::eval::{Datum, EvalError};
 use tepui_ir::spv::Capability;
-use tepui_ir::{Builder, Class, Func, Globals, Header, Module, Scalar, Type, TypeRule, Value};
+use tepui_ir::{
+    Builder, Class, Func, Globals, Header, Module, Op, Scalar, Type, TypeRule, Value, View,
+};
+use tepui_rules::{Kind, Rule, Term, Test, encode};
 
+use super::facts::{FloatClasses, KnownBits, signed_bounds, unsigned_bounds};
 use super::*;
 use crate::ValueOptions;
 use crate::values::policy::Policy;
@@ -14,13 +20,44 @@ use crate::values::tests::{agrees, run};
 const BUILT_IN_TEXT: [&str; 2] = [include_str!("simplify.rules"), include_str!("combine.rules")];
 const WIDTHS: [(u8, u8); 4] = [(8, 16), (16, 16), (32, 32), (64, 64)];
 
+/// Knows that the parameters have these values.
+struct Arguments<'a>(&'a [Datum]);
+
+impl Arguments<'_> {
+    fn of(&self, function: View<'_>, value: Value) -> Datum {
+        let at = function.params().iter().position(|&param| Some(param) == value.as_inst());
+        let constant = || Datum::from_constant(function.globals(), value).unwrap();
+        at.map_or_else(constant, |at| self.0[at].clone())
+    }
+}
+
+impl Facts for Arguments<'_> {
+    fn known_bits(&self, function: View<'_>, value: Value, _: Inst) -> KnownBits {
+        KnownBits::of(&self.of(function, value))
+    }
+
+    fn unsigned_bounds(&self, function: View<'_>, value: Value, _: Inst) -> RangeInclusive<u64> {
+        unsigned_bounds(&self.of(function, value))
+    }
+
+    fn signed_bounds(&self, function: View<'_>, value: Value, _: Inst) -> RangeInclusive<i64> {
+        signed_bounds(&self.of(function, value))
+    }
+
+    fn float_classes(&self, function: View<'_>, value: Value, _: Inst) -> FloatClasses {
+        FloatClasses::of(&self.of(function, value))
+    }
+}
+
 /// Picks types and values for one instance of a pattern.
 struct Instance<'a> {
     rng: &'a mut Rng,
     widths: (u8, u8),
     /// Whether floats are to be small multiples of a quarter, on which rounding hardly tells.
     is_tame: bool,
-    variables: FxHashMap<usize, Value>,
+    /// The class of each of the rule's sorts, if known.
+    sorts: &'a [Option<Class>],
+    variables: FxHashMap<u8, Value>,
     made: Vec<(Term, Value)>,
 }
 
@@ -66,29 +103,30 @@ impl Instance<'_> {
     /// Code that `term` matches.
     fn emit(&mut self, b: &mut Builder<'_>, term: &Term, ty: Type) -> Value {
         let shape @ (scalar, count) = column_shape(b.globals(), ty);
-        let application = match *term {
-            Term::Variable(at) | Term::Constant(at) if self.variables.contains_key(&at) => {
+        match term.kind {
+            Kind::Variable(at) | Kind::Constant(at) if self.variables.contains_key(&at) => {
                 return self.variables[&at];
             }
-            Term::Variable(at) => {
+            Kind::Variable(at) => {
                 return *self.variables.entry(at).or_insert(b.add_param(ty).into());
             }
-            Term::Constant(at) => {
+            Kind::Constant(at) => {
                 let constant = self.datum(shape).to_constant(b.globals_mut(), ty).unwrap();
                 return *self.variables.entry(at).or_insert(constant);
             }
-            Term::Number(n) => {
-                return b.globals_mut().constant(ty, apply::encode(n, scalar).unwrap_or(0));
+            Kind::Number(n) => {
+                let bits = encode(f64::from_bits(n), scalar).unwrap_or(0);
+                return b.globals_mut().constant(ty, bits);
             }
-            Term::Width => return b.globals_mut().constant(ty, scalar.bits().into()),
-            Term::Apply(ref application) => application,
-        };
+            Kind::Width => return b.globals_mut().constant(ty, scalar.bits().into()),
+            Kind::Apply { .. } | Kind::Test(_) => {}
+        }
         if let Some((_, value)) = self.made.iter().find(|made| made.0 == *term) {
             return *value;
         }
-        let op = application.head.built_in().unwrap();
+        let op = term.kind.op().unwrap();
         let mut operands = Vec::new();
-        for (at, operand) in application.operands.iter().enumerate() {
+        for (at, operand) in term.operands.iter().enumerate() {
             let signed = self.rng.u8(..8) == 0;
             let ty = match (op, op.builtin().unwrap().rule(), at) {
                 (Op::Select, _, 0) => self.ty(b, Class::Bool, count, false),
@@ -96,7 +134,7 @@ impl Instance<'_> {
                 (Op::MatrixTimesVector, _, 0) | (Op::VectorTimesMatrix, _, 1) => {
                     b.globals_mut().matrix_type(ty, count)
                 }
-                (Op::Dot | Op::Length, ..) => self.ty(b, Class::Float, 3, false),
+                (Op::Dot | Op::Length, ..) => self.ty(b, Class::Float, 2, false),
                 (Op::UDiv | Op::UMod | Op::BitReverse, ..) => ty,
                 (_, TypeRule::Shift, 1) if signed => {
                     let element = b.globals_mut().scalar_type(Scalar::U32);
@@ -124,17 +162,13 @@ impl Instance<'_> {
         let mut module = Module::new(header);
         let func = module.add_function(&[], Type::VOID);
         let mut b = module.edit(func).into_builder();
-        let class = match rule.pattern.head.built_in()?.builtin()?.rule() {
-            TypeRule::Same(class) | TypeRule::Convert(_, class) => class,
-            TypeRule::Test(_) => Class::Bool,
-            TypeRule::Shift => Class::Int,
-            _ => [Class::Bool, Class::Int, Class::Float][self.rng.usize(..3)],
-        };
+        let any = [Class::Bool, Class::Int, Class::Float][self.rng.usize(..3)];
+        let class = self.sorts[rule.pattern.sort].unwrap_or(any);
         let (count, signed) = (self.rng.u32(1..=2), self.rng.u8(..8) == 0);
         let ty = self.ty(&mut b, class, count, signed);
-        let is_matrix = rule.pattern.head == Head::BuiltIn(Op::Transpose);
+        let is_matrix = rule.pattern.kind.op() == Some(Op::Transpose);
         let ty = if is_matrix { b.globals_mut().matrix_type(ty, count) } else { ty };
-        let result = self.emit(&mut b, &Term::Apply(rule.pattern.clone()), ty);
+        let result = self.emit(&mut b, &rule.pattern, ty);
         b.set_returns(ty);
         b.ret(Some(result));
         tepui_verify::verify(&module).is_ok().then_some((module, func))
@@ -146,39 +180,54 @@ fn column_shape(globals: &Globals, ty: Type) -> (Scalar, u32) {
     globals.shape(ty).or_else(|| globals.shape(globals.member(ty, 0)?)).unwrap()
 }
 
-/// Checks instances of a rule until enough have been compared at every width.
-fn check(text: &str, rng: &mut Rng) -> Result<(), String> {
-    let (rule, rules) = (&parse::rule(text)?, RuleSet::of(text));
-    let options = ValueOptions::default();
-    for widths in WIDTHS {
+/// Checks instances of a rule until enough have been compared at every width that it is for.
+fn check(rule: &Rule, rng: &mut Rng) -> Result<(), String> {
+    let (options, mut rules) = (ValueOptions::default(), RuleSet::default());
+    rules.add(&rule.text).unwrap();
+    let tests = || rule.conditions.iter().filter(|term| matches!(term.kind, Kind::Test(_)));
+    let only_width = tests().find(|test| test.kind == Kind::Test(Test::Bits));
+    let only_width = only_width.and_then(|test| test.operands[1].kind.number());
+    for widths in WIDTHS.into_iter().filter(|w| only_width.is_none_or(|it| it == w.0.into())) {
         let (mut tries, mut instances) = (0, 0);
-        while instances < 4 {
+        while instances < if tests().count() == 0 { 4 } else { 12 } {
             tries += 1;
             if tries > 20_000 {
                 return Err(format!("it hardly applies at {widths:?} bits"));
             }
-            let (variables, made) = Default::default();
-            let mut instance = Instance { rng, widths, is_tame: !rule.is_exact, variables, made };
+            let ((variables, made), sorts) = (Default::default(), &rule.sorts[..]);
+            let is_tame = !rule.is_exact;
+            let mut instance = Instance { rng, widths, is_tame, sorts, variables, made };
             let Some((before, func)) = instance.module(rule) else { continue };
             let (mut after, old) = (before.clone(), before.view(func));
+            // What a test has been told holds for just one set of arguments.
+            let count = if old.params().is_empty() || tests().count() > 0 { 1 } else { 12 };
+            let mut pick = || -> Vec<Datum> {
+                old.params()
+                    .iter()
+                    .map(|&it| instance.argument(old.globals(), old.ty(it)))
+                    .collect()
+            };
+            let first = pick();
             let root = old.prev(old.terminator(old.entry())).unwrap();
             let mut function = after.edit(func);
             let mut code = Rewriter::new(&mut function, Policy::new(&options));
-            if rules.apply(&mut code, root).is_none() {
+            if rules.apply_knowing(&Arguments(&first), &mut code, root).is_none() {
                 continue;
             }
             let text = || tepui_ir::text::print(&before) + &tepui_ir::text::print(&after);
             tepui_verify::verify(&after).map_err(|error| format!("{error}\n{}", text()))?;
             let mut is_compared = false;
-            for _ in 0..if old.params().is_empty() { 1 } else { 12 } {
-                let types = old.params().iter().map(|&param| old.ty(param));
-                let arguments: Vec<Datum> =
-                    types.map(|ty| instance.argument(old.globals(), ty)).collect();
+            for arguments in [first].into_iter().chain(std::iter::repeat_with(pick)).take(count) {
                 let expected = match run(old, &arguments) {
                     Err(EvalError::NoModel) => return Err(format!("no model\n{}", text())),
                     Err(_) => continue,
                     Ok(expected) => expected,
                 };
+                // An inexact rule may assume that there are no infinities and NaNs.
+                let classes = FloatClasses::of(&expected);
+                if is_tame && (classes.may_be_infinite || classes.may_be_nan) {
+                    continue;
+                }
                 let found = run(after.view(func), &arguments);
                 if !found.as_ref().is_ok_and(|found| agrees(&expected, found, rule.is_exact)) {
                     return Err(format!("{arguments:?}: {expected:?}, then {found:?}\n{}", text()));
@@ -191,12 +240,10 @@ fn check(text: &str, rng: &mut Rng) -> Result<(), String> {
     Ok(())
 }
 
-fn each_built_in(mut check: impl FnMut(&str) -> Result<(), String>) {
+fn each_built_in(mut check: impl FnMut(&Rule) -> Result<(), String>) {
     let mut failures = Vec::new();
-    let rules =
-        BUILT_IN_TEXT.into_iter().flat_map(|text| parse::lines(text).flat_map(Result::unwrap));
-    for rule in rules {
-        failures.extend(check(&rule).err().map(|cause| format!("{rule}: {cause}")));
+    for rule in BUILT_IN_TEXT.into_iter().flat_map(|text| Rules::parse(text).unwrap().rules) {
+        failures.extend(check(&rule).err().map(|cause| format!("{}: {cause}", rule.text)));
     }
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }
@@ -214,47 +261,39 @@ fn wrong_rules_are_caught() {
     for text in [
         "FAdd(a, 0) => a",
         "FMul(a, 0) => 0",
+        "UMod(a, b) => a if at_most(a, b)",
         "FAdd(FMul(a, b), c) ~> Fma(a, c, b)",
         "SDiv(a, 2) => ShiftRightArithmetic(a, 1)",
         "SLessThan(IAdd(a, 1), a) => false",
         "LogicalNot(FOrdLessThan(a, b)) => FOrdGreaterThanEqual(a, b)",
         "ShiftLeftLogical(ShiftLeftLogical(a, #b), #c) => ShiftLeftLogical(a, IAdd(b, c))",
     ] {
-        let result = check(text, &mut Rng::with_seed(1));
+        let result = check(&Rules::parse(text).unwrap().rules[0], &mut Rng::with_seed(1));
         assert!(result.is_err_and(|cause| cause.contains("then")), "{text}");
     }
 }
 
 #[test]
 fn no_rule_adds_instructions() {
-    fn freed(pattern: &Application) -> usize {
-        let inner = pattern.operands.iter().map(|operand| match operand {
-            Term::Apply(inner) if inner.must_die => freed(inner),
-            _ => 0,
-        });
-        1 + inner.sum::<usize>()
+    fn freed(pattern: &Term) -> usize {
+        let dies = |term: &&Term| matches!(term.kind, Kind::Apply { must_die: true, .. });
+        1 + pattern.operands.iter().filter(dies).map(freed).sum::<usize>()
     }
-    fn constants(term: &Term) -> Vec<usize> {
-        match term {
-            Term::Constant(at) => vec![*at],
-            Term::Apply(inner) => inner.operands.iter().flat_map(constants).collect(),
-            _ => Vec::new(),
-        }
+    fn added(term: &Term) -> usize {
+        let is_new = !term.is_constant && term.kind.op().is_some();
+        usize::from(is_new) + term.operands.iter().map(added).sum::<usize>()
     }
-    /// None for what is folded.
-    fn added(term: &Term, constants: &[usize]) -> Option<usize> {
-        match term {
-            Term::Variable(at) if !constants.contains(at) => Some(0),
-            Term::Apply(inner) => {
-                let operands = inner.operands.iter().filter_map(|term| added(term, constants));
-                operands.reduce(|a, b| a + b).map(|sum| sum + 1)
-            }
-            _ => None,
-        }
-    }
-    each_built_in(|text| {
-        let rule = parse::rule(text)?;
-        let added = added(&rule.replacement, &constants(&Term::Apply(rule.pattern.clone())));
-        (added <= Some(freed(&rule.pattern))).then_some(()).ok_or_else(|| "it grows".into())
+    each_built_in(|rule| match added(&rule.replacement) <= freed(&rule.pattern) {
+        true => Ok(()),
+        false => Err("it grows".into()),
     });
+}
+
+#[test]
+fn the_tables_that_are_built_in_are_those_of_their_text() {
+    for (text, built) in BUILT_IN_TEXT.into_iter().zip([&BUILT_IN, &COMBINING]) {
+        let mut rules = RuleSet::default();
+        rules.add(text).unwrap();
+        assert!(rules.0.to_rust() == built.0.to_rust());
+    }
 }
