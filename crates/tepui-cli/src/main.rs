@@ -12,6 +12,7 @@ mod lower;
 mod opt;
 mod outputs;
 mod printable;
+mod prove;
 mod reading;
 mod run;
 mod saving;
@@ -77,6 +78,8 @@ enum Command {
     Graph(graph::Args),
     /// Run a compute shader, in the interpreter or as native code
     Run(run::Args),
+    /// Prove algebraic rules with the SMT solver Z3, or show values that refute them
+    Prove(prove::Args),
     /// List the passes that `opt --passes` can run
     Passes,
     /// Print a script that completes commands and flags in a shell
@@ -106,6 +109,7 @@ fn run(command: Command) -> Result<()> {
         Command::Analyze(args) => analyze::run(&args),
         Command::Graph(args) => graph::run(&args),
         Command::Run(args) => run::run(&args),
+        Command::Prove(args) => prove::run(&args),
         Command::Passes => saving::print(&list_passes()),
         Command::Completions(args) => completions::run(&args),
     }

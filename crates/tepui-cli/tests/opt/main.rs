@@ -10,6 +10,7 @@ mod link;
 mod lower;
 #[cfg(unix)]
 mod manual;
+mod prove;
 mod report;
 mod reproducible;
 mod run;

@@ -137,7 +137,8 @@ impl Instance<'_> {
                 (Op::Dot | Op::Length, ..) => self.ty(b, Class::Float, 2, false),
                 (Op::UDiv | Op::UMod | Op::BitReverse, ..) => ty,
                 (_, TypeRule::Shift, 1) if signed => {
-                    let element = b.globals_mut().scalar_type(Scalar::U32);
+                    let scalar = if self.rng.bool() { Scalar::U32 } else { Scalar::I32 };
+                    let element = b.globals_mut().scalar_type(scalar);
                     b.globals_mut().vector_type(element, count)
                 }
                 (
