@@ -32,14 +32,19 @@ pub(super) fn holds(
         Test::Bits => return Some(terms[1].kind.number()? == f64::from(scalar.bits())),
         _ => {}
     }
-    let mut operand = |term| {
+    let operand = |term, plan: &mut Plan<'_, '_, '_>| {
         let own = plan.type_of(term).unwrap_or(ty);
         let (other, _) = plan.code.globals().shape(own)?;
         let is_alike = (other.class(), other.bits()) == (scalar.class(), scalar.bits());
         is_alike.then(|| plan.build(term, own))?
     };
-    let a = operand(&terms[0])?;
-    let b = terms.get(1).and_then(operand);
+    let a = operand(&terms[0], plan)?;
+    // Most values have no bound, and then the other operand need not be worked out.
+    let question = Question { facts, function: plan.code.view(), at, scalar };
+    if test == Test::Below && question.unsigned(&a)?.1 == scalar.mask() {
+        return Some(false);
+    }
+    let b = terms.get(1).and_then(|term| operand(term, plan));
     Question { facts, function: plan.code.view(), at, scalar }.decide(test, &a, b.as_ref())
 }
 

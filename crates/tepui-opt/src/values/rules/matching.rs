@@ -87,7 +87,7 @@ impl<'t> Match<'t> {
                     code.only_use(inst).is_some() && code.block_of(inst) == code.block_of(root)
                 };
                 self.inner.push(inst);
-                self.instruction(code, term, inst) && (!must_die || dies(self.root))
+                (!must_die || dies(self.root)) && self.instruction(code, term, inst)
             }),
             Kind::Test(_) => false,
         }
