@@ -28,7 +28,11 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let read = |path: &PathBuf| {
         let text = String::from_utf8(files::read(path)?);
         let text = text.map_err(|_| "it is not UTF-8 text").map_err(Failure::in_file(path))?;
-        Rules::parse(&text).map_err(Failure::in_file(path))
+        let rules = Rules::parse(&text).map_err(Failure::in_file(path))?;
+        match rules.rules.is_empty() {
+            true => Err(Failure::in_file(path)("it has no rules")),
+            false => Ok(rules),
+        }
     };
     let files: Vec<Rules> = args.files.iter().map(read).collect::<Result<_>>()?;
     let mut prover = Prover::new(&args.solver, args.effort);

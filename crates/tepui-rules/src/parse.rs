@@ -14,7 +14,8 @@ impl Rules {
     /// If a line is no rule, or its types cannot fit.
     pub fn parse(text: &str) -> std::result::Result<Self, Error> {
         let mut rules = Self::default();
-        for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+        let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+        for (number, line) in (1..).zip(lines) {
             rules
                 .read(number, line.split("//").next().unwrap_or_default().trim())
                 .map_err(|cause| Error::new(format!("rule on line {number}: {cause}")))?;

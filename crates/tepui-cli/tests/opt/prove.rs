@@ -5,7 +5,7 @@ use crate::Sandbox;
 #[test]
 fn right_rules_are_proved_as_any_editor_saves_them() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.rules", "\u{feff}// Sums.\r\n{IAdd ISub}(a, 0) => a\r\nFAdd(a, 0) ~> a");
+    sandbox.write("a.rules", "\u{feff}// Sums.\r{IAdd ISub}(a, 0) => a\r\nFAdd(a, 0) ~> a");
     let printed = sandbox.ok("prove a.rules");
     assert_eq!(printed, "2 proved, 0 refuted, 0 not proved, 1 inexact rule passed over\n");
 }
@@ -30,7 +30,9 @@ fn bad_input_and_a_missing_solver_are_explained() {
     let sandbox = Sandbox::new();
     sandbox.write("a.rules", "Not(Not(a)) => a");
     sandbox.write("bad.rules", "\nNot(a) => b");
+    sandbox.write("empty.rules", "");
     for (line, cause) in [
+        ("prove empty.rules", "empty.rules: it has no rules"),
         ("prove bad.rules", "bad.rules: rule on line 2: `b` is not in the pattern"),
         ("prove blur.spv", "blur.spv: it is not UTF-8 text"),
         ("prove a.rules --solver no-z3", "`no-z3` was not found; install the solver Z3, with `apt"),
