@@ -1,5 +1,7 @@
 //! What an instruction or a global is, apart from where it stands.
 
+use std::hash::{Hash, Hasher};
+
 use crate::spv::Decoration;
 use crate::{Op, Type, Value};
 
@@ -7,7 +9,7 @@ use crate::{Op, Type, Value};
 ///
 /// Operands and literals each keep the order that SPIR-V gives them; [`crate::OpInfo::fields`]
 /// interleaves them again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Eq)]
 #[non_exhaustive]
 pub struct Def<'a> {
     /// What is done.
@@ -18,6 +20,25 @@ pub struct Def<'a> {
     pub operands: &'a [Value],
     /// Indices, masks, enumerants and packed text.
     pub literals: &'a [u32],
+}
+
+/// Word by word, which for lists this short is quicker than a call to `memcmp`.
+impl PartialEq for Def<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        (self.op, self.ty) == (other.op, other.ty)
+            && self.operands.iter().eq(other.operands)
+            && self.literals.iter().eq(other.literals)
+    }
+}
+
+impl Hash for Def<'_> {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.op, self.ty).hash(hasher);
+        self.operands.iter().for_each(|operand| operand.hash(hasher));
+        self.literals.iter().for_each(|literal| literal.hash(hasher));
+    }
 }
 
 impl<'a> Def<'a> {

@@ -36,14 +36,17 @@
 //! ```
 
 mod carrier;
+mod exports;
 
 use std::iter::successors;
 
-use rustc_hash::FxHashSet;
-use tepui_ir::{Construct, Editor, Error, Flags, Form, Function, Inst, Op, Use, Value, View};
-use tepui_loops::{Forest, Invariance};
-
 use carrier::Carrier;
+pub use exports::Exports;
+use rustc_hash::FxHashSet;
+use tepui_ir::{
+    Block, Construct, Editor, Error, Flags, Form, Function, Inst, Op, Use, Value, View,
+};
+use tepui_loops::{Forest, Invariance};
 
 /// Puts `function` into `form`, and records that it is. A second run changes nothing.
 pub fn close(function: &mut Editor<'_>, form: Form) {
@@ -62,18 +65,28 @@ pub fn close(function: &mut Editor<'_>, form: Form) {
 /// Closes the values of the one loop `construct`. `forest` has the function's loops, and stays
 /// true. To debug instructions after the loop, a value that nothing else wants closed is lost.
 pub fn close_loop(function: &mut Editor<'_>, forest: &Forest, construct: Construct) {
-    for inst in insts_in(function, forest, construct).into_iter().rev() {
-        close_value(function, forest, construct, inst);
-        let is_after = |&user: &Inst| !forest.contains(construct, function.block_of(user));
-        let stale: Vec<Inst> = function.debug_users(inst).filter(is_after).collect();
-        function.remove_all(&stale);
+    close_loops(function, forest, &[construct]);
+}
+
+/// As [`close_loop`] for each of `constructs`, which come after those nested in them. What is in
+/// several is looked at once.
+pub fn close_loops(function: &mut Editor<'_>, forest: &Forest, constructs: &[Construct]) {
+    let mut closed = FxHashSet::default();
+    for &construct in constructs {
+        for inst in insts_in(function, forest, construct, &closed).into_iter().rev() {
+            close_value(function, forest, construct, inst);
+            let is_after = |&user: &Inst| !forest.contains(construct, function.block_of(user));
+            let stale: Vec<Inst> = function.debug_users(inst).filter(is_after).collect();
+            function.remove_all(&stale);
+        }
+        closed.insert(construct);
     }
 }
 
 /// Whether [`close_loop`] would leave no value open.
 pub fn can_close_loop(function: View<'_>, forest: &Forest, construct: Construct) -> bool {
     let mut needed: FxHashSet<Value> = FxHashSet::default();
-    insts_in(&function, forest, construct).into_iter().rev().all(|inst| {
+    insts_in(&function, forest, construct, &FxHashSet::default()).into_iter().rev().all(|inst| {
         let is_open = escapes(&function, forest, construct, inst).next().is_some();
         if !is_open && !needed.contains(&inst.into()) {
             return true;
@@ -134,10 +147,23 @@ fn candidates(function: View<'_>, forest: &Forest, form: Form) -> Vec<(Inst, Con
     insts.filter_map(|inst| Some((inst, innermost(inst)?))).collect()
 }
 
-fn insts_in(function: &Function, forest: &Forest, construct: Construct) -> Vec<Inst> {
-    let blocks = function.regions(construct).iter().flat_map(|&region| function.blocks_in(region));
-    let reached = blocks.filter(|&block| forest.is_reachable(block));
-    reached.flat_map(|block| function.insts(block)).collect()
+/// The instructions that are reached in the loop `construct`, but for those in `skipped` loops.
+fn insts_in(
+    function: &Function,
+    forest: &Forest,
+    construct: Construct,
+    skipped: &FxHashSet<Construct>,
+) -> Vec<Inst> {
+    let next = |&block: &Block| match function.construct_after(block) {
+        Some(inner) if skipped.contains(&inner) => Some(function.merge(inner)),
+        _ => function.next_block(block),
+    };
+    let mut insts = Vec::new();
+    successors(Some(function.first_block(function.regions(construct)[0])), next)
+        .take_while(|&block| block != function.merge(construct))
+        .filter(|&block| forest.is_reachable(block))
+        .for_each(|block| insts.extend(function.insts(block)));
+    insts
 }
 
 /// The uses of `inst` after the loop `construct`.

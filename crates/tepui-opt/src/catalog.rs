@@ -40,6 +40,7 @@ passes! {
         "Removes the stores to private and workgroup variables that nothing reads";
     MergeLoads = "merge-loads":
         "Loads an input vector, or for size a uniform block, once instead of part by part";
+    WidePhis = "wide-phis": "Replaces the phis that have more edges than SPIR-V can hold with variables";
     Simplify = "simplify":
         "Folds constants, applies algebraic rules, shortens chains and numbers values";
     Sccp = "sccp":

@@ -14,6 +14,7 @@ mod loops;
 mod memory;
 mod options;
 mod order;
+mod phi_budget;
 mod pipelines;
 mod values;
 

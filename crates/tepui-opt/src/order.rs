@@ -6,12 +6,12 @@ use crate::catalog::PassKind::{self, *};
 pub(crate) const PROMOTE: &[PassKind] = &[SplitVars, VarsToSsa];
 
 /// What `simplify` cannot do by looking at one instruction. It repeats, with `simplify` in between.
-pub(crate) const TIDY: &[PassKind] = &[
-    // A constant condition leaves dead code, which may be all that a branch is for.
-    Sccp, Dce, DeadCf,
-    // An edge that goes leaves phis of one value, and indices that are constant.
-    RemovePhis, SplitVars, VarsToSsa,
-];
+/// An edge that goes leaves phis of one value, and indices that are constant.
+pub(crate) const TIDY: &[PassKind] = &[DeadCf, RemovePhis, SplitVars, VarsToSsa];
+
+/// What takes a view of the whole function, and seldom finds anything that the clean-up has left.
+
+pub(crate) const SEE_THROUGH: &[PassKind] = &[Sccp, Dce];
 
 /// Once calls are gone, a private variable mostly has one user.
 pub(crate) const GATHER: &[PassKind] = &[Inline, PrivateToLocal];
@@ -42,4 +42,4 @@ pub(crate) const IMPROVE: &[PassKind] = &[
 pub(crate) const REMOVE_LOOPS: &[PassKind] = &[DeadLoops, Unroll];
 
 /// Wide loads and fused ops hide things from other passes, and any pass may leave a global unused.
-pub(crate) const FINISH: &[PassKind] = &[MergeLoads, Combine, DeadGlobals];
+pub(crate) const FINISH: &[PassKind] = &[MergeLoads, Combine, WidePhis, DeadGlobals];

@@ -14,6 +14,10 @@ use crate::{
 /// as the function is large.
 const UNROLL_ROUNDS: usize = 8;
 
+/// A round of the clean-up takes only one link off a chain of arrays that each index the next. The
+/// rest is left to `forward-stores`.
+const THOROUGH_ROUNDS: usize = 4;
+
 /// The standard pipeline for `options`.
 pub fn pipeline(options: &Options) -> Pipeline {
     Assembler::new(options).standard()
@@ -82,7 +86,10 @@ impl<'a> Assembler<'a> {
             .then(&self.all(order::GATHER))
             .then(&cleanup)
             .then(&self.all(order::ACROSS_FUNCTIONS));
-        let (improve, loops) = (self.all(order::IMPROVE), self.all(order::REMOVE_LOOPS));
+        let (improve, loops) = (
+            self.all(order::SEE_THROUGH).then(&self.all(order::IMPROVE)),
+            self.all(order::REMOVE_LOOPS),
+        );
         let (licm, finish) = (self.all(&[PassKind::Licm]), self.all(order::FINISH));
         if options.level == Level::Size {
             let round = improve.then(&loops).then(&licm).then(&cleanup);
@@ -97,13 +104,18 @@ impl<'a> Assembler<'a> {
     /// Function passes that never grow code: for a callee before it is copied, and for what other
     /// passes leave behind.
     fn cleanup(&mut self) -> Pipeline {
-        let simplify = self.all(&[PassKind::Simplify]);
-        self.all(order::PROMOTE).then(&simplify).repeat_with(&self.all(order::TIDY), &simplify)
+        let (simplify, tidy) = (self.all(&[PassKind::Simplify]), self.all(order::TIDY));
+        // Most code settles in two rounds. What does not has a chain, which `sccp` follows to its end.
+        let thorough = self.all(&[PassKind::Sccp]).then(&tidy);
+        let last = simplify.clone().repeat_up_to(THOROUGH_ROUNDS, &thorough, &simplify);
+        let second = simplify.clone().repeat_up_to(1, &tidy, &last);
+        self.all(order::PROMOTE).then(&simplify).repeat_up_to(1, &tidy, &second)
     }
 
     /// While a fault is left, more is inlined and unrolled than would pay.
     fn legalize(&mut self) -> Pipeline {
-        let resolve = (self.cleanup().then(&self.all(&[PassKind::CopyAggregates])))
+        let memory = self.all(&[PassKind::CopyAggregates, PassKind::ForwardStores]);
+        let resolve = (self.cleanup().then(&self.all(order::SEE_THROUGH)).then(&memory))
             .each_function(legalize::OneOrigin)
             .each_function(legalize::TraceInputs);
         let unroll = Pipeline::new().each_function(legalize::UnrollFaults::new(self.options));
@@ -117,7 +129,7 @@ impl<'a> Assembler<'a> {
             .then(&attempt)
             .only_if(legalize::needs_all_inlined, &inline_all.then(&attempt))
             .pass(legalize::Legalize)
-            .then(&self.all(&[PassKind::Simplify, PassKind::DeadGlobals]))
+            .then(&self.all(&[PassKind::Simplify, PassKind::WidePhis, PassKind::DeadGlobals]))
     }
 
     fn make(&mut self, kind: PassKind) -> Pipeline {
@@ -142,6 +154,7 @@ impl<'a> Assembler<'a> {
             Kind::DeadStores => new.each_function(memory::DeadStores),
             Kind::UnreadVars => new.pass(memory::UnreadVars(of_globals())),
             Kind::MergeLoads => new.each_function(memory::MergeLoads(level)),
+            Kind::WidePhis => new.each_function(memory::WidePhis),
             Kind::Simplify => new.each_function(values::Simplify(of_values())),
             Kind::Sccp => new.each_function(values::Sccp(of_values())),
             Kind::DeadComponents => new.each_function(values::DeadComponents),

@@ -1,5 +1,6 @@
 //! What a running pass can ask of the manager.
 
+use std::any::Any;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -17,7 +18,9 @@ pub struct Context<'a> {
     /// The last run of each pass on each function.
     runs: FxHashMap<(Func, PassId), Run>,
     previous_run: Option<u64>,
-
+    memory: Option<Box<dyn Any>>,
+    /// The module's size when the run began, and its size now.
+    sizes: (usize, usize),
     running: Running,
     is_stopped: bool,
 }
@@ -43,12 +46,12 @@ impl PassId {
     }
 }
 
-#[derive(Clone, Copy)]
 struct Run {
     /// The revisions of the globals and of the function when it ended.
     revision: (u64, u64),
     /// Whether another run at that revision would do nothing.
     is_settled: bool,
+    memory: Option<Box<dyn Any>>,
 }
 
 impl Deref for Context<'_> {
@@ -72,13 +75,15 @@ impl fmt::Debug for Context<'_> {
 }
 
 impl<'a> Context<'a> {
-    pub(crate) fn new(observer: Option<&'a mut dyn Observer>) -> Self {
+    pub(crate) fn new(module: &Module, observer: Option<&'a mut dyn Observer>) -> Self {
         Self {
             analyses: Analyses::new(),
             observer,
             warnings: Vec::new(),
             runs: FxHashMap::with_capacity_and_hasher(32, FxBuildHasher),
             previous_run: None,
+            memory: None,
+            sizes: (module.size(), module.size()),
             running: Running::default(),
             is_stopped: false,
         }
@@ -89,6 +94,27 @@ impl<'a> Context<'a> {
     /// pass can look at new code alone.
     pub fn previous_run(&self) -> Option<u64> {
         self.previous_run
+    }
+
+    /// What the running function pass [kept](Self::keep) on its [previous run](Self::previous_run).
+    pub fn recall<T: Any>(&mut self) -> Option<Box<T>> {
+        self.memory.take()?.downcast().ok()
+    }
+
+    /// Keeps `memory` for the next run of the running function pass on the same function.
+    pub fn keep(&mut self, memory: Box<dyn Any>) {
+        self.memory = Some(memory);
+    }
+
+    /// The [size](Module::size) that the module had when the pipeline began.
+    pub fn initial_size(&self) -> usize {
+        self.sizes.0
+    }
+
+    /// The size that the module had when the running function pass began, so that the pass can keep to
+    /// a budget for the module.
+    pub fn module_size(&self) -> usize {
+        self.sizes.1
     }
 
     /// Tells the user something about `inst`. The message is only formatted if it is wanted.
@@ -163,7 +189,11 @@ impl<'a> Context<'a> {
         self.resume(Running { name: name.unwrap_or_default(), since: before, in_form }, module)?;
         pass.run(module, self)?;
         self.interrupt(module)?;
-        Ok(module.revision() != before)
+        let changed = module.revision() != before;
+        if changed {
+            self.sizes.1 = module.size();
+        }
+        Ok(changed)
     }
 
     /// Runs `pass` on `only` or on every function, and says whether that changed anything.
@@ -195,22 +225,26 @@ impl<'a> Context<'a> {
         (id, pass): (PassId, &dyn FunctionPass),
         function: &mut Editor<'_>,
     ) -> Result<bool, Error> {
-        let revision = |function: &Editor<'_>| (function.globals().revision(), function.revision());
-        let (key, before) = ((function.func(), id), revision(function));
-        let last = self.runs.get(&key).filter(|run| run.revision.0 == before.0);
-        if function.is_import() || last.is_some_and(|run| run.is_settled && run.revision == before)
-        {
+        if function.is_import() || !pass.applies(function) {
             return Ok(false);
         }
-        let outer = std::mem::replace(&mut self.previous_run, last.map(|run| run.revision.1));
+        let revision = |function: &Editor<'_>| (function.globals().revision(), function.revision());
+        let (key, before, size) = ((function.func(), id), revision(function), function.size());
+        let mut last = self.runs.get_mut(&key).filter(|run| run.revision.0 == before.0);
+        if last.as_ref().is_some_and(|run| run.is_settled && run.revision == before) {
+            return Ok(false);
+        }
+        self.memory = last.as_mut().and_then(|run| run.memory.take());
+        self.previous_run = last.map(|run| run.revision.1);
         pass.run(function, self)?;
-        self.previous_run = outer;
+        self.previous_run = None;
+        self.sizes.1 = (self.sizes.1 + function.size()).saturating_sub(size);
         if function.revision() != before.1 && !pass.preserves_form() {
             function.set_form(Form::Plain);
         }
         let revision = revision(function);
         let is_settled = revision == before || pass.is_idempotent();
-        self.runs.insert(key, Run { revision, is_settled });
+        self.runs.insert(key, Run { revision, is_settled, memory: self.memory.take() });
         Ok(revision != before)
     }
 }

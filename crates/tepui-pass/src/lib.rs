@@ -33,12 +33,11 @@ mod context;
 mod observer;
 mod pipeline;
 
-use tepui_ir::{Editor, Error, Module};
-
 pub use analysis::{Analyses, Analysis, ModuleAnalysis};
 pub use context::Context;
 pub use observer::{Observer, Remark};
 pub use pipeline::{Outcome, Pipeline};
+use tepui_ir::{Editor, Error, Function, Module};
 
 /// A transformation of a whole module.
 pub trait Pass: Send + Sync {
@@ -68,6 +67,12 @@ pub trait FunctionPass: Send + Sync {
     /// # Errors
     /// If the function asks for something that cannot be done.
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error>;
+
+    /// Whether `function` may have work for the pass, as far as [`tepui_ir::Function::count`] and its
+    /// like tell in constant time. If not, the manager skips it.
+    fn applies(&self, _function: &Function) -> bool {
+        true
+    }
 
     /// As [`Pass::preserves_form`].
     fn preserves_form(&self) -> bool {

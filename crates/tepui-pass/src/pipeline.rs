@@ -134,7 +134,7 @@ impl Pipeline {
         observer: Option<&mut dyn Observer>,
     ) -> Result<Outcome, Error> {
         let before = module.revision();
-        let (mut context, mut busy) = (Context::new(observer), Vec::with_capacity(32));
+        let (mut context, mut busy) = (Context::new(module, observer), Vec::with_capacity(32));
         self.drive(module, None, &mut context, &mut busy)
             .or_else(|error| context.unless_stopped(error))?;
         Ok(Outcome { changed: module.revision() != before, warnings: context.warnings })

@@ -9,6 +9,10 @@ const SPREADING: Qualifiers =
 /// How many nested types are searched for such a member, before one is assumed.
 const MAX_NESTED: usize = 64;
 
+/// Through how many copies and steps of arithmetic a pointer is traced. What it has come to then is
+/// taken to point anywhere. Steps into a type need no limit, since types have one.
+const MAX_DETOURS: usize = 8;
+
 /// A pointer taken apart: the object that it starts from, and the indices that lead into that.
 ///
 /// An index that is the same SSA value in two addresses is taken to have the same value, so
@@ -45,14 +49,20 @@ impl Address {
     pub fn of(function: View<'_>, pointer: Value) -> Option<Self> {
         let class = function.globals().storage_class(function.ty(pointer))?;
         let mut address = Self { root: pointer, class, path: Short::new(), is_exact: true };
+        let mut detours = 0;
         while let Some(inst) = address.root.as_inst() {
-            let op = function.op(inst);
-            if op.is_chain() || op == Op::CopyObject {
-                let operands = function.operands(inst);
+            let (op, operands) = (function.op(inst), function.operands(inst));
+            if op.is_chain() && operands.len() > 1 {
                 operands[1..].iter().rev().for_each(|&index| address.path.push(index));
                 address.root = operands[0];
             } else if let Some(base) = function.base(inst) {
-                (address.root, address.is_exact) = (base, false);
+                detours += 1;
+                address.is_exact &=
+                    (op.is_chain() || op == Op::CopyObject) && detours < MAX_DETOURS;
+                address.root = base;
+                if detours == MAX_DETOURS {
+                    break;
+                }
             } else {
                 break;
             }
@@ -62,6 +72,23 @@ impl Address {
         }
         address.path.reverse();
         Some(address)
+    }
+
+    /// The [root](Self::root) of the address in `pointer`, or `pointer` itself if it is no pointer.
+    #[inline]
+    pub fn root_of(function: View<'_>, mut pointer: Value) -> Value {
+        let mut detours = 0;
+        while let Some(inst) = pointer.as_inst().filter(|_| detours < MAX_DETOURS) {
+            pointer = match (function.op(inst).is_chain(), function.operands(inst)) {
+                (true, &[base, _, ..]) => base,
+                _ => {
+                    let Some(base) = function.base(inst) else { break };
+                    detours += 1;
+                    base
+                }
+            };
+        }
+        pointer
     }
 
     /// The variable, parameter or other pointer that the address starts from.

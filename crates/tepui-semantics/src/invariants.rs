@@ -13,7 +13,8 @@ use crate::address::Address;
 /// Whether `pointer` may reach a part of an output that is `Invariant`.
 pub(crate) fn is_invariant(function: View<'_>, pointer: Value) -> bool {
     Address::of(function, pointer).is_some_and(|it| {
-        it.class() == StorageClass::Output && it.has(function, Qualifiers::INVARIANT)
+        it.class() == StorageClass::Output
+            && (it.has(function, Qualifiers::INVARIANT) || !it.is_variable(function))
     })
 }
 

@@ -37,8 +37,8 @@ pub fn needs_uniform(function: View<'_>, inst: Inst) -> bool {
                     indices.any(|index| index.as_inst().is_some())
                 }
                 _ => {
-                    function.root(base).as_global().is_some()
-                        && function.ty(function.root(base)) == function.ty(base)
+                    Address::root_of(function, base).as_global().is_some()
+                        && function.ty(Address::root_of(function, base)) == function.ty(base)
                         && is_descriptor_array(function.ty(base))
                         && indices.next().is_some_and(|index| index.as_inst().is_some())
                         && !function.flags(inst).contains(Flags::NON_UNIFORM)

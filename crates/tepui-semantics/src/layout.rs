@@ -5,9 +5,10 @@
 //! composite is aligned as its largest scalar. Sizes are 32-bit constants, or specialization
 //! constants where lengths are.
 
-use tepui_ir::Qualifiers;
 use tepui_ir::spv::Decoration;
-use tepui_ir::{AnnotationKind, Def, Globals, Op, Scalar, Table, Type, TypeKind, Value};
+use tepui_ir::{
+    AnnotationKind, Def, Globals, Op, Qualifiers, Scalar, Table, Type, TypeKind, Value,
+};
 
 /// A part of a layout, or what the type lacks for it.
 pub type Known<T> = Result<T, &'static str>;

@@ -141,7 +141,7 @@ pub fn may_speculate(function: View<'_>, inst: Inst) -> Verdict {
         // SPIR-V, OpAccessChain: an index out of bounds is undefined behaviour, with or without an
         // access. So is a chain from a null pointer, which a variable pointer may be.
         (op, &[base, ref indices @ ..]) if op.is_chain() => {
-            let (ty, root) = (function.ty(base), function.def(function.root(base)).op);
+            let (ty, root) = (function.ty(base), function.def(Address::root_of(function, base)).op);
             let is_object = root.is_variable() || globals.is_data(ty);
             let fits = globals.pointee(ty).is_some_and(|ty| is_in_bounds(globals, ty, indices));
             Refusal::MayBeOutOfBounds.when(!is_object || !fits)

@@ -58,4 +58,4 @@ pub use legality::{
 pub use masks::{make_volatile, narrow_alignment, split_copy};
 pub use refusal::{Refusal, Verdict};
 pub use timeline::Timeline;
-pub use types::{can_carry, can_compute, can_merge, can_select, takes_either_sign};
+pub use types::{MAX_PHI_EDGES, can_carry, can_compute, can_merge, can_select, takes_either_sign};

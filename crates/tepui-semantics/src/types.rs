@@ -5,6 +5,10 @@ use rustc_hash::FxHashSet;
 use tepui_ir::spv::{Capability, StorageClass};
 use tepui_ir::{Class, Globals, Op, OpSet, Type, TypeKind, TypeRule, View};
 
+/// The most edges that a phi can have, since an instruction has at most 65,535 words (SPIR-V 2.17,
+/// Universal Limits).
+pub const MAX_PHI_EDGES: usize = 32_766;
+
 /// Whether the module may have constants of `ty`, and compute with it. Narrow numbers may be there
 /// only to be loaded, stored and converted.
 #[inline]
@@ -28,6 +32,9 @@ pub fn can_merge(function: View<'_>, ty: Type) -> bool {
 /// allowed in memory.
 pub fn can_carry(function: View<'_>, ty: Type) -> bool {
     let globals = function.globals();
+    if globals.shape(ty).is_some() {
+        return !function.is_storage_only(ty);
+    }
     let (mut parts, mut seen) = (Vec::new(), FxHashSet::default());
     let mut next = Some(ty);
     while let Some(part) = next {

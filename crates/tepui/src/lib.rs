@@ -22,7 +22,12 @@ pub use tepui_source as source;
 pub use tepui_spirv as spirv;
 pub use tepui_verify as verify;
 
-/// Optimizes a SPIR-V shader module. The same words and options always give the same result.
+mod optimizer;
+
+pub use optimizer::Optimizer;
+
+/// Optimizes a SPIR-V shader module. The same words and options always give the same result. For many
+/// modules, an [`Optimizer`] is quicker.
 ///
 /// ```
 /// use tepui::ir::{EntryPoint, Module, Op, Type, spv::ExecutionModel};
@@ -44,9 +49,7 @@ pub use tepui_verify as verify;
 /// # Errors
 /// If `words` is not a valid shader module, or `options` ask for what it does not allow.
 pub fn optimize(words: &[u32], options: &Options) -> Result<Vec<u32>, Error> {
-    let mut module = spirv::read(words)?;
-    opt::pipeline(options).run(&mut module)?;
-    spirv::write(&module)
+    Optimizer::new(options).run(words)
 }
 
 #[cfg(doctest)]

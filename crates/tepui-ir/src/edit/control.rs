@@ -26,7 +26,7 @@ impl Editor<'_> {
         switch
     }
 
-    pub(super) fn insert_construct(
+    fn insert_construct(
         &mut self,
         position: Inst,
         kind: ConstructKind,

@@ -1,61 +1,37 @@
 //! Copying code, within a function or from one function of a module into another.
+//!
+//! A snippet holds rows of the function's tables as they are. New handles are consecutive, so a
+//! paste can name every copy first, and then append each row with its handles translated.
 
 use std::iter::successors;
 
-use rustc_hash::FxHashMap;
-
-use crate::function::{NONE, Short};
+use super::Renames;
+use crate::function::{BlockData, ConstructData, InstData, NONE, RegionData};
 use crate::handles::Span;
-use crate::{
-    Annotations, Block, Construct, ConstructKind, Def, Editor, Exit, Flags, Function, Inst, Labels,
-    Location, Op, Type, Value,
-};
+use crate::{Block, Construct, Editor, Exit, Function, Inst, Region, Value};
 
 /// A copy of a run of code, which [`Editor::paste`] can put down any number of times.
 #[derive(Clone, Debug, Default)]
 pub struct Snippet {
-    blocks: Vec<BlockCopy>,
-    insts: Vec<InstCopy>,
+    /// Their spans are in the snippet's own pools.
+    insts: Vec<(Inst, InstData)>,
     operands: Vec<Value>,
-    /// For each operand, the position in `insts` of what gives it, or [`NONE`].
-    sources: Vec<u32>,
     literals: Vec<u32>,
+    /// The last one takes over the exit of the place that it is pasted at.
+    blocks: Vec<BlockCopy>,
+    regions: Vec<(Region, RegionData)>,
+    constructs: Vec<(Construct, ConstructData)>,
+    carried: Vec<(Inst, Value)>,
     size: usize,
 }
 
 #[derive(Clone, Debug)]
 struct BlockCopy {
     original: Block,
-    preds: Short<Block>,
+    data: BlockData,
     insts: Span,
-    /// None for the last block, which takes over the exit of the place that it is pasted at.
-    exit: Option<Exit>,
-    construct: Option<ConstructCopy>,
     /// The phis that a break or a continue leads to, and their operands on its edge.
-    carried: Vec<(Inst, Value)>,
-}
-
-#[derive(Clone, Debug)]
-struct ConstructCopy {
-    original: Construct,
-    kind: ConstructKind,
-    hints: Short<u32>,
-    merge: Block,
-    regions: Vec<(Block, Labels)>,
-}
-
-#[derive(Clone, Debug)]
-struct InstCopy {
-    original: Inst,
-    op: Op,
-    ty: Type,
-    operands: Span,
-    /// Whether it is a phi, or reads something that is copied after it.
-    looks_ahead: bool,
-    literals: Span,
-    flags: Flags,
-    annotations: Annotations,
-    location: Location,
+    carried: Span,
 }
 
 impl Snippet {
@@ -63,117 +39,86 @@ impl Snippet {
     pub fn size(&self) -> usize {
         self.size
     }
-
-    fn find_sources(&mut self) {
-        let positions: FxHashMap<Value, u32> =
-            self.insts.iter().zip(0..).map(|(inst, at)| (inst.original.into(), at)).collect();
-        self.sources.reserve(self.operands.len());
-        for (inst, at) in self.insts.iter_mut().zip(0..) {
-            for operand in &self.operands[inst.operands.range()] {
-                let source = operand.as_inst().and_then(|_| positions.get(operand).copied());
-                inst.looks_ahead |= source.is_some_and(|source| source >= at);
-                self.sources.push(source.unwrap_or(NONE));
-            }
-        }
-    }
-
-    /// The operands of `inst` in a copy, whose instructions so far are `copies`.
-    #[inline]
-    fn operands(
-        &self,
-        inst: &InstCopy,
-        copies: &[Inst],
-        renames: &Renames,
-    ) -> impl Iterator<Item = Value> {
-        let range = inst.operands.range();
-        self.operands[range.clone()].iter().zip(&self.sources[range]).map(|(&value, &source)| {
-            copies.get(source as usize).map_or_else(|| renames.value(value), |&copy| copy.into())
-        })
-    }
-}
-
-/// What the parts of a [`Snippet`] are called in its latest copy.
-#[derive(Clone, Debug, Default)]
-pub struct Renames {
-    values: FxHashMap<Inst, Value>,
-    blocks: FxHashMap<Block, Block>,
-    constructs: FxHashMap<Construct, Construct>,
-}
-
-impl Renames {
-    /// No renames.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Makes copies read `value` where the original read `outside`, which is not in the snippet.
-    pub fn bind(&mut self, outside: Inst, value: Value) {
-        self.values.insert(outside, value);
-    }
-
-    /// What stands for `original` in the copy: itself, unless it was copied or bound.
-    #[inline]
-    pub fn value(&self, original: Value) -> Value {
-        original.as_inst().and_then(|inst| self.values.get(&inst)).copied().unwrap_or(original)
-    }
-
-    /// The block that holds the copy of `original`'s code.
-    pub fn block(&self, original: Block) -> Option<Block> {
-        self.blocks.get(&original).copied()
-    }
-
-    /// The copy of `original`.
-    pub fn construct(&self, original: Construct) -> Option<Construct> {
-        self.constructs.get(&original).copied()
-    }
 }
 
 impl Function {
     /// Copies the code from `from` up to but not including `to`, constructs and all. The two are
     /// in one region, in that order, and neither is a phi.
     pub fn copy(&self, from: Inst, to: Inst) -> Snippet {
-        let mut snippet = Snippet::default();
         let (first, last) = (self.block_of(from), self.block_of(to));
         let after = |&block: &Block| if block == last { None } else { self.next_block(block) };
+        let is_all = first == self.entry() && self.next_block(last).is_none();
+        let room = if is_all { self.size } else { 32 };
+        let mut snippet = Snippet {
+            insts: Vec::with_capacity(room),
+            operands: Vec::with_capacity(room * 2),
+            ..Snippet::default()
+        };
         for block in successors(Some(first), after) {
-            let start = snippet.insts.len();
-            let skipped = |&inst: &Inst| block == first && inst != from;
-            for inst in self.insts_with_debug(block).skip_while(skipped).take_while(|&i| i != to) {
-                let data = &self.insts[inst];
-                snippet.size += usize::from(!data.is_debug);
-                snippet.insts.push(InstCopy {
-                    original: inst,
-                    op: data.op,
-                    ty: data.ty,
-                    operands: Span::push(&mut snippet.operands, self.operands(inst)),
-                    looks_ahead: data.op == Op::Phi,
-                    literals: Span::push(&mut snippet.literals, self.literals(inst)),
-                    flags: data.flags,
-                    annotations: data.annotations,
-                    location: data.location,
-                });
+            let start = if block == first { from } else { Inst(self.blocks[block].first) };
+            let insts = self.copy_insts(start, to, &mut snippet);
+            let mut carried = Span { start: snippet.carried.len() as u32, len: 0 };
+            match self.exit(block) {
+                _ if block == last => {}
+                Exit::Construct(construct) => {
+                    let regions = self.regions(construct).iter();
+                    snippet.regions.extend(regions.map(|&it| (it, self.regions[it].clone())));
+                    snippet.constructs.push((construct, self.constructs[construct].clone()));
+                }
+                Exit::Break(_) | Exit::Continue(_) => {
+                    for phi in self.succs(block).flat_map(|target| self.phis(target)) {
+                        snippet.carried.push((phi, self.phi_operand(phi, block)));
+                        carried.len += 1;
+                    }
+                }
+                _ => {}
             }
-            let exit = (block != last).then(|| self.exit(block));
-            let is_jump = matches!(exit, Some(Exit::Break(_) | Exit::Continue(_)));
-            let phis = self.succs(block).take_while(|_| is_jump).flat_map(|succ| self.phis(succ));
-            snippet.blocks.push(BlockCopy {
-                original: block,
-                preds: if block == first { Short::new() } else { self.blocks[block].preds.clone() },
-                insts: Span { start: start as u32, len: (snippet.insts.len() - start) as u32 },
-                exit,
-                construct: exit.and(self.construct_after(block)).map(|c| self.copy_construct(c)),
-                carried: phis.map(|phi| (phi, self.phi_operand(phi, block))).collect(),
-            });
+            let mut data = self.blocks[block].clone();
+            if block == first {
+                data.preds.clear();
+            }
+            snippet.blocks.push(BlockCopy { original: block, data, insts, carried });
         }
-        snippet.find_sources();
         snippet
     }
 
-    fn copy_construct(&self, original: Construct) -> ConstructCopy {
-        let data = &self.constructs[original];
-        let regions = data.regions.iter().map(|&r| (self.first_block(r), self.labels(r).clone()));
-        let (kind, hints, merge) = (data.kind, data.hints.clone(), data.merge);
-        ConstructCopy { original, kind, hints, merge, regions: regions.collect() }
+    /// Copies from `inst` to the end of its block, or up to `to`.
+    fn copy_insts(&self, mut inst: Inst, to: Inst, snippet: &mut Snippet) -> Span {
+        let start = snippet.insts.len() as u32;
+        while let Some(data) = self.insts.get(inst).filter(|_| inst != to) {
+            let operands = Span::push(&mut snippet.operands, &self.operands[data.operands.range()]);
+            let literals = Span::push(&mut snippet.literals, &self.literals[data.literals.range()]);
+            let (capacity, first_use) = (operands.len, [NONE; 2]);
+            snippet
+                .insts
+                .push((inst, InstData { operands, literals, capacity, first_use, ..*data }));
+            snippet.size += usize::from(!data.is_debug);
+            inst = Inst(data.next);
+        }
+        Span { start, len: snippet.insts.len() as u32 - start }
+    }
+
+    /// Appends the instructions of `snippet`, which stand nowhere yet, and gives the first's index.
+    fn append_insts(&mut self, snippet: &Snippet, renames: &mut Renames) -> u32 {
+        let (first, changed_at) = (self.insts.len() as u32, self.stamp());
+        let (operands, literals) = (self.operands.len() as u32, self.literals.len() as u32);
+        self.literals.extend_from_slice(&snippet.literals);
+        self.insts.reserve(snippet.insts.len());
+        for (original, data) in &snippet.insts {
+            let mut data = InstData { changed_at, ..*data };
+            data.operands.start += operands;
+            data.literals.start += literals;
+            self.census.add(data.op);
+            renames.bind(*original, self.insts.push(data).into());
+        }
+        for ((_, data), copy) in snippet.insts.iter().zip(first..) {
+            for &value in &snippet.operands[data.operands.range()] {
+                self.append_operand(Inst(copy), renames.value(value), data.is_debug);
+            }
+        }
+        self.size += snippet.size;
+        self.revision += snippet.insts.len() as u64;
+        first
     }
 }
 
@@ -185,120 +130,88 @@ impl Editor<'_> {
     /// all must be bound. Returns stay returns, and variables stay where they fall. A break or a
     /// continue out of the snippet keeps its target, whose phis get the copy's values.
     pub fn paste(&mut self, snippet: &Snippet, position: Inst, renames: &mut Renames) {
-        renames.constructs.clear();
-        renames.values.reserve(snippet.insts.len());
-        let mut copies: Vec<Inst> = Vec::with_capacity(snippet.insts.len());
-        self.paste_structure(snippet, position, renames, &mut copies);
-        for (original, &copy) in snippet.insts.iter().zip(&copies) {
-            renames.bind(original.original, copy.into());
+        renames.clear_structure();
+        let [inner @ .., last] = &snippet.blocks[..] else { return };
+        renames.blocks.insert(snippet.blocks[0].original, self.block_of(position));
+        if !inner.is_empty() {
+            self.paste_structure(snippet, position, renames);
         }
+        let first = self.function.append_insts(snippet, renames);
         for block in &snippet.blocks {
-            let new = renames.blocks[&block.original];
-            for at in block.insts.range().filter(|&at| snippet.insts[at].looks_ahead) {
-                let original = &snippet.insts[at];
-                for (index, value) in snippet.operands(original, &copies, renames).enumerate() {
-                    let index = match original.op {
-                        Op::Phi => self.pred_index(new, renames.blocks[&block.preds[index]]),
-                        _ => index,
-                    };
-                    self.set_operand(copies[at], index, value);
-                }
-            }
-            if let Some(Exit::Break(target) | Exit::Continue(target)) = block.exit
+            let new = renamed(renames, block.original);
+            let before = if block.original == last.original { position.0 } else { NONE };
+            block
+                .insts
+                .range()
+                .for_each(|at| self.function.place(Inst(first + at as u32), new, before));
+        }
+        for block in inner {
+            if let Exit::Break(target) | Exit::Continue(target) = block.data.exit
                 && renames.construct(target).is_none()
             {
-                for &(phi, value) in &block.carried {
+                let new = renamed(renames, block.original);
+                self.add_edge(new, self.succs(new).last().expect("a jump leads somewhere"));
+                for &(phi, value) in &snippet.carried[block.carried.range()] {
                     self.set_phi_operand(phi, new, renames.value(value));
                 }
             }
         }
     }
 
-    /// Makes the blocks, edges and instructions, with stand-ins for the operands of those that
-    /// look ahead.
-    fn paste_structure(
-        &mut self,
-        snippet: &Snippet,
-        position: Inst,
-        renames: &mut Renames,
-        copies: &mut Vec<Inst>,
-    ) {
-        let (blank, mut operands) = (Value::from(Type::VOID), Vec::new());
-        // Constructs go in at `position` one after the other. Were the rest of its block to
-        // move each time, that would cost its length for each, so it is parked meanwhile.
-        let first = self.block_of(position);
-        let parked = (snippet.blocks.len() > 1).then(|| {
-            let spare = self.function.new_block(self.region_of(first));
-            self.move_tail(position, spare);
-            self.function.close(first, Exit::Unreachable, &[]);
-            self.terminator(first)
-        });
-        renames.blocks.insert(snippet.blocks[0].original, first);
-        for block in &snippet.blocks {
-            let new = renames.blocks[&block.original];
-            let end = if parked.is_some() { self.terminator(new) } else { position };
-            let originals = &snippet.insts[block.insts.range()];
-            for (at, original) in originals.iter().enumerate() {
-                operands.clear();
-                match original.op {
-                    // Edges that are yet to come, such as a back edge, bring their own.
-                    Op::Phi => operands.resize(self.preds(new).len(), blank),
-                    _ if original.looks_ahead => operands.resize(original.operands.len as _, blank),
-                    _ => operands.extend(snippet.operands(original, copies, renames)),
-                }
-                let def = Def::new(original.op, original.ty, &operands)
-                    .with_literals(&snippet.literals[original.literals.range()]);
-                let copy = match block.exit.filter(|_| at + 1 == originals.len()) {
-                    Some(exit) => self.paste_exit(block, exit, def, end, renames),
-                    None => self.insert(end, def),
-                };
-                let data = &mut self.function.insts[copy];
-                (data.flags, data.annotations) = (original.flags, original.annotations);
-                data.location = original.location;
-                copies.push(copy);
-            }
+    /// Makes the constructs, regions and blocks, with the edges among them. `position` and what
+    /// follows it go into the last block, and the others are left without terminators.
+    fn paste_structure(&mut self, snippet: &Snippet, position: Inst, renames: &mut Renames) {
+        let (first, function) = (self.block_of(position), &mut *self.function);
+        let home = function.region_of(first);
+        for block in &snippet.blocks[1..] {
+            renames.blocks.insert(block.original, function.new_block(home));
         }
-        if let Some(stand_in) = parked {
-            let last = self.block_of(stand_in);
-            self.remove(stand_in);
-            self.move_tail(position, last);
+        for (&(original, _), index) in snippet.regions.iter().zip(function.regions.len()..) {
+            renames.regions.insert(original, Region(index as u32));
         }
-    }
+        for (&(original, _), index) in snippet.constructs.iter().zip(function.constructs.len()..) {
+            renames.constructs.insert(original, Construct(index as u32));
+        }
+        let block = |original: Block| renamed(renames, original);
+        let region = |original: Region| renames.regions.get(original).unwrap_or(home);
+        let construct = |original: Construct| renames.construct(original).unwrap_or(original);
 
-    /// Gives the block of `end` the exit that `block` has, and returns its terminator.
-    fn paste_exit(
-        &mut self,
-        block: &BlockCopy,
-        exit: Exit,
-        def: Def<'_>,
-        end: Inst,
-        renames: &mut Renames,
-    ) -> Inst {
-        let new = self.block_of(end);
-        let renamed = |target: Construct| renames.construct(target).unwrap_or(target);
-        match (&block.construct, exit) {
-            (Some(copy), _) => {
-                let count = copy.regions.len();
-                let construct = self.insert_construct(end, copy.kind, def.operands, count);
-                self.set_hints(construct, &copy.hints);
-                renames.constructs.insert(copy.original, construct);
-                renames.blocks.insert(copy.merge, self.merge(construct));
-                for (index, (first, labels)) in copy.regions.iter().enumerate() {
-                    let region = self.regions(construct)[index];
-                    self.function.regions[region].labels = labels.clone();
-                    renames.blocks.insert(*first, self.first_block(region));
-                }
+        let last = block(snippet.blocks[snippet.blocks.len() - 1].original);
+        self.move_tail(position, last);
+        self.hand_over_end(home, first, last);
+        let function = &mut *self.function;
+        for (_, data) in &snippet.regions {
+            let (owner, first, last) =
+                (data.owner.map(construct), block(data.first), block(data.last));
+            function.regions.push(RegionData { owner, first, last, ..data.clone() });
+        }
+        for (_, data) in &snippet.constructs {
+            let mut data =
+                ConstructData { head: block(data.head), merge: block(data.merge), ..data.clone() };
+            data.regions.iter_mut().for_each(|it| *it = region(*it));
+            function.constructs.push(data);
+        }
+        for BlockCopy { original, data, .. } in &snippet.blocks {
+            let new = block(*original);
+            let copy = &mut function.blocks[new];
+            if new != first {
+                data.preds.iter().for_each(|&pred| copy.preds.push(block(pred)));
+                (copy.region, copy.after) = (region(data.region), data.after.map(construct));
             }
-            (None, exit) => {
-                let exit = match exit {
-                    Exit::Break(target) => Exit::Break(renamed(target)),
-                    Exit::Continue(target) => Exit::Continue(renamed(target)),
+            if new != last {
+                (copy.next, copy.edge_hint) = (block(Block(data.next)).0, data.edge_hint);
+                copy.exit = match data.exit {
+                    Exit::Construct(inner) => Exit::Construct(construct(inner)),
+                    Exit::Break(target) => Exit::Break(construct(target)),
+                    Exit::Continue(target) => Exit::Continue(construct(target)),
                     exit => exit,
                 };
-                self.set_exit(new, exit, None, |phi| Some(phi.into()));
             }
         }
-        self.rewrite(self.terminator(new), def);
-        self.terminator(new)
     }
+}
+
+#[inline]
+fn renamed(renames: &Renames, original: Block) -> Block {
+    renames.blocks.get(original).expect("the block is in the snippet")
 }

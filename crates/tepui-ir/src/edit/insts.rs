@@ -60,6 +60,8 @@ impl Editor<'_> {
         if function.literals(inst) != def.literals {
             function.insts[inst].literals = Span::push(&mut function.literals, def.literals);
         }
+        function.census.remove(function.op(inst));
+        function.census.add(def.op);
         (function.insts[inst].op, function.insts[inst].ty) = (def.op, def.ty);
         function.touch(inst);
     }
@@ -145,7 +147,8 @@ impl Editor<'_> {
     /// Removes `inst`, which is not a terminator. Any use that is left becomes undefined.
     #[inline]
     pub fn remove(&mut self, inst: Inst) {
-        self.remove_all(&[inst]);
+        self.function.truncate_operands(inst, 0);
+        self.drop_emptied(inst);
     }
 
     /// Removes instructions that may use each other, as [`Self::remove`] does.
@@ -154,16 +157,20 @@ impl Editor<'_> {
         for &inst in insts {
             self.function.truncate_operands(inst, 0);
         }
-        for &inst in insts {
-            if self.insts[inst].first_use != [NONE; 2] {
-                self.abandon_uses(inst);
-            }
-            // A debug instruction may already have gone with the pointer that it described.
-            if self.contains(inst) {
-                self.function.unplace(inst);
-                self.function.size -= usize::from(!self.insts[inst].is_debug);
-                self.touch_if(true);
-            }
+        insts.iter().for_each(|&inst| self.drop_emptied(inst));
+    }
+
+    #[inline]
+    fn drop_emptied(&mut self, inst: Inst) {
+        if self.insts[inst].first_use != [NONE; 2] {
+            self.abandon_uses(inst);
+        }
+        // A debug instruction may already have gone with the pointer that it described.
+        if self.contains(inst) {
+            self.function.unplace(inst);
+            self.function.size -= usize::from(!self.insts[inst].is_debug);
+            self.function.census.remove(self.op(inst));
+            self.touch_if(true);
         }
     }
 

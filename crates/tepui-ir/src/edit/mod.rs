@@ -11,10 +11,12 @@ mod insts;
 mod jumps;
 mod metadata;
 mod phis;
+mod renames;
 
 use std::ops::Deref;
 
-pub use copy::{Renames, Snippet};
+pub use copy::Snippet;
+pub use renames::Renames;
 
 use crate::module::Preamble;
 use crate::spv::FunctionControl;
@@ -147,6 +149,7 @@ impl<'a> Editor<'a> {
         self.abandon_uses(param);
         self.function.insts[param].block = crate::function::NONE;
         self.function.size -= 1;
+        self.function.census.remove(crate::Op::FunctionParameter);
         self.touch_if(true);
     }
 

@@ -96,6 +96,9 @@ impl Function {
         ensure!(live == insts.len(), "an instruction is neither in a block nor removed");
         let size = insts.iter().filter(|&&inst| !self.insts[inst].is_debug).count();
         ensure!(size == self.size, "the size is {size}, but is recorded as {}", self.size);
+        let mut census = super::census::Census::new();
+        insts.iter().for_each(|&inst| census.add(self.op(inst)));
+        ensure!(census == self.census, "the counts of ops are out of date");
         Ok(insts)
     }
 

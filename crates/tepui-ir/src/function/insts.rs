@@ -114,7 +114,7 @@ impl Function {
     }
 
     #[inline]
-    fn stamp(&self) -> u32 {
+    pub(crate) fn stamp(&self) -> u32 {
         u32::try_from(self.revision).unwrap_or(u32::MAX)
     }
 
@@ -170,7 +170,8 @@ impl Function {
         Inst(self.blocks[block].last)
     }
 
-    /// The instruction after `inst` in its block.
+    /// The instruction after `inst` in its block. For one that is removed, it is what came after it
+    /// then, so that a walk can go on.
     #[inline]
     pub fn next(&self, inst: Inst) -> Option<Inst> {
         self.chain(self.insts[inst].next, |data| data.next).find_map(visible)
@@ -262,20 +263,24 @@ impl Function {
             location: Location::NONE,
             changed_at: self.stamp(),
         });
-        for &value in def.operands {
-            let slot = self.links.len() as u32;
-            let head =
-                value.as_inst().map(|def| &mut self.insts[def].first_use[usize::from(is_debug)]);
-            let next = head.map_or(NONE, |head| std::mem::replace(head, slot));
-            if let Some(second) = self.links.get_mut(next as usize) {
-                second.prev = slot;
-            }
-            self.operands.push(value);
-            self.links.push(Link { user: inst, prev: NONE, next });
-        }
+        def.operands.iter().for_each(|&value| self.append_operand(inst, value, is_debug));
         self.size += usize::from(!is_debug);
+        self.census.add(def.op);
         self.revision += 1;
         inst
+    }
+
+    /// Adds to the pool the next operand of `user`, whose span already counts it.
+    #[inline(always)]
+    pub(crate) fn append_operand(&mut self, user: Inst, value: Value, is_debug: bool) {
+        let slot = self.links.len() as u32;
+        let head = value.as_inst().map(|def| &mut self.insts[def].first_use[usize::from(is_debug)]);
+        let next = head.map_or(NONE, |head| std::mem::replace(head, slot));
+        if let Some(second) = self.links.get_mut(next as usize) {
+            second.prev = slot;
+        }
+        self.operands.push(value);
+        self.links.push(Link { user, prev: NONE, next });
     }
 
     /// Puts `inst` into `block`, before `next` or, if that is [`NONE`], last.

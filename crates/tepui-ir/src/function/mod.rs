@@ -1,6 +1,7 @@
 //! A function's storage, and the questions that need nothing else.
 
 mod audit;
+mod census;
 mod insts;
 mod structure;
 
@@ -55,6 +56,7 @@ pub struct Function {
     pub(crate) links: Vec<Link>,
     pub(crate) literals: Vec<u32>,
     pub(crate) size: usize,
+    pub(crate) census: census::Census,
     pub(crate) revision: u64,
     pub(crate) control_revision: u64,
 }
@@ -77,6 +79,7 @@ impl Function {
             links: Vec::new(),
             literals: Vec::new(),
             size: 0,
+            census: census::Census::new(),
             revision: 0,
             control_revision: 0,
         };
@@ -150,6 +153,19 @@ impl Function {
     #[inline]
     pub fn size(&self) -> usize {
         self.size
+    }
+
+    /// A bound on the number of instructions with `op`, in constant time. It is exact for phis,
+    /// variables, calls, loads, stores, access chains and the ops on composites.
+    #[inline]
+    pub fn count(&self, op: Op) -> usize {
+        self.census.most(op)
+    }
+
+    /// Whether there is any if, loop or switch.
+    #[inline]
+    pub fn has_branches(&self) -> bool {
+        self.next_block(self.entry()).is_some()
     }
 
     /// Grows with every change.

@@ -231,25 +231,38 @@ impl Function {
     /// The blocks that `exit` would lead to from `block`.
     #[inline]
     pub(crate) fn targets(&self, block: Block, exit: Exit) -> impl Iterator<Item = Block> + '_ {
-        let region = &self.regions[self.region_of(block)];
-        let owner = region.owner.map(|owner| &self.constructs[owner]);
-        let index = region.index as usize;
-        let (regions, merge): (Option<&[Region]>, Option<Block>) = match (exit, owner) {
-            (Exit::Construct(construct), _) => match self.kind(construct) {
-                ConstructKind::Loop => (self.regions(construct).get(..1), None),
-                _ => (Some(self.regions(construct)), None),
+        let (regions, merge) = self.entered(block, exit);
+        regions.iter().map(|&region| self.first_block(region)).chain(merge)
+    }
+
+    /// The regions that `exit` would enter from `block`, and the block after a construct.
+    fn entered(&self, block: Block, exit: Exit) -> (&[Region], Option<Block>) {
+        match exit {
+            Exit::Construct(construct) => match self.kind(construct) {
+                ConstructKind::Loop => (self.regions(construct).get(..1).unwrap_or_default(), None),
+                _ => (self.regions(construct), None),
             },
-            (Exit::End, Some(owner)) if owner.kind == ConstructKind::Loop => {
-                (owner.regions.get(1 - index..2 - index), None)
+            Exit::Break(construct) => (&[], Some(self.merge(construct))),
+            Exit::Continue(construct) => {
+                (self.regions(construct).get(1..2).unwrap_or_default(), None)
             }
-            (Exit::End, Some(owner)) => (None, Some(owner.merge)),
-            (Exit::Break(construct), _) => (None, Some(self.merge(construct))),
-            (Exit::Continue(construct), _) => (self.regions(construct).get(1..2), None),
-            (Exit::Fallthrough, Some(owner)) => (owner.regions.get(index + 1..index + 2), None),
-            (Exit::RepeatIf(_), Some(owner)) => (owner.regions.get(..1), Some(owner.merge)),
-            _ => (None, None),
-        };
-        regions.unwrap_or_default().iter().map(|&region| self.first_block(region)).chain(merge)
+            Exit::End | Exit::Fallthrough | Exit::RepeatIf(_) => {
+                let region = &self.regions[self.region_of(block)];
+                let Some(owner) = region.owner.map(|owner| &self.constructs[owner]) else {
+                    return (&[], None);
+                };
+                let sibling = |index: u32| {
+                    owner.regions.get(index as usize..=index as usize).unwrap_or_default()
+                };
+                match exit {
+                    Exit::Fallthrough => (sibling(region.index + 1), None),
+                    Exit::RepeatIf(_) => (sibling(0), Some(owner.merge)),
+                    _ if owner.kind == ConstructKind::Loop => (sibling(1 - region.index), None),
+                    _ => (&[], Some(owner.merge)),
+                }
+            }
+            Exit::Return | Exit::Terminate | Exit::Unreachable => (&[], None),
+        }
     }
 
     /// The region that directly holds `block`.

@@ -336,12 +336,10 @@ impl Globals {
     }
 }
 
-/// Word by word, which for lists this short is quicker than hashing them as bytes.
+/// The key of an interned global.
 #[inline]
 fn hash(def: Def<'_>) -> u64 {
     let mut hasher = FxHasher::default();
-    (def.op, def.ty).hash(&mut hasher);
-    def.operands.iter().for_each(|operand| operand.hash(&mut hasher));
-    def.literals.iter().for_each(|literal| literal.hash(&mut hasher));
+    def.hash(&mut hasher);
     hasher.finish()
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 use tepui_dataflow::CallGraph;
-use tepui_ir::{Construct, Editor, Error, Func, Inst, Module, Table};
+use tepui_ir::{Construct, Editor, Error, Func, Inst, Module, Renames, Table};
 use tepui_pass::Context;
 use tepui_semantics::must_inline;
 
@@ -26,14 +26,15 @@ pub(super) struct Expander<'a> {
     chosen: FxHashSet<(Func, Inst)>,
     bodies: Table<Func, Option<Rc<Body>>>,
     is_expanded: Table<Func, bool>,
+    renames: Renames,
     /// Whether a chosen call had to stay.
     pub(super) has_refused: bool,
 }
 
 impl<'a> Expander<'a> {
     pub(super) fn new(graph: &'a CallGraph) -> Self {
-        let (chosen, bodies, is_expanded, has_refused) = Default::default();
-        Self { graph, chosen, bodies, is_expanded, has_refused }
+        let (chosen, bodies, is_expanded, renames, has_refused) = Default::default();
+        Self { graph, chosen, bodies, is_expanded, renames, has_refused }
     }
 
     pub(super) fn choose(&mut self, caller: Func, call: Inst) {
@@ -95,11 +96,11 @@ impl<'a> Expander<'a> {
             if body.depth > 0 {
                 fences.extend(fence_off_tail(&mut function, call));
             }
-            let renames = body.splice(&mut function, call);
+            body.splice(&mut function, call, &mut self.renames);
             has_dead_end |= body.has_dead_end;
             let view = module.view(host);
             for &(original, inner_depth) in &body.calls {
-                let copy = renames.value(original.into()).as_inst().expect("calls are copied");
+                let copy = self.renames.value(original.into()).as_inst().expect("calls are copied");
                 // What the callee could pass on as a parameter may now be more than it can pass.
                 let is_forced = || {
                     let is_defined = |inner: Func| !module.view(inner).is_import();

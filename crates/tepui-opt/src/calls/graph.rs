@@ -19,10 +19,7 @@ pub(super) fn call_graph(calls: Calls, module: &Module) -> Result<CallGraph, Err
 /// Whether the module is one entry point that makes no call, as most shaders are.
 pub(super) fn is_lone_leaf(module: &Module) -> bool {
     let mut funcs = module.funcs();
-    let (Some(func), None) = (funcs.next(), funcs.next()) else { return false };
-    let function = module.view(func).function();
-    let mut insts = function.blocks().flat_map(|block| function.insts(block));
-    insts.all(|inst| function.op(inst) != Op::FunctionCall)
+    matches!((funcs.next(), funcs.next()), (Some(func), None) if module.view(func).count(Op::FunctionCall) == 0)
 }
 
 /// A call to a function that the module defines, if there is one.

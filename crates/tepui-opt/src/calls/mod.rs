@@ -11,7 +11,6 @@ mod inlined_at;
 mod nesting;
 mod optimize;
 mod policy;
-mod rebuild;
 mod reroll;
 mod round;
 mod single_exit;
@@ -21,9 +20,6 @@ mod unreached;
 
 pub(crate) use inline::Inline;
 pub(crate) use optimize::OptimizeCalls;
-pub(crate) use single_exit::MergeReturns;
-pub(crate) use summarize::SummarizeCalls;
-
 pub use policy::{InlineCandidate, InlineChoice, InlineMode, InlineOptions, InlinePolicy};
-
-pub(crate) use single_exit::make_single_exit;
+pub(crate) use single_exit::{MergeReturns, make_single_exit};
+pub(crate) use summarize::SummarizeCalls;

@@ -13,7 +13,7 @@ use tepui_dominance::repair_ssa;
 use tepui_ir::spv::LoopControl;
 use tepui_ir::{Block, Def, Editor, Exit, Func, Inst, Labels, Module, Op, Type, Value};
 
-use crate::calls::rebuild::can_rebuild;
+use crate::memory::can_rebuild;
 
 /// The most calls in a loop that has a switch. A value that outlives its case costs a phi with an
 /// operand for each.

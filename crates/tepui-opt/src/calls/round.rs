@@ -81,7 +81,7 @@ impl<'a> Round<'a> {
                 return Ok(is_call_free && !self.expander.has_refused);
             };
             if !self.settle_calls_to(module, func, context)? {
-                self.expander.expand(module, func, self.budget, context)?;
+                self.expand(module, func, context)?;
                 if !graph.calls_to(func).is_empty() {
                     summarize(module, func);
                     is_call_free = false;
@@ -102,7 +102,7 @@ impl<'a> Round<'a> {
         context: &mut Context<'_>,
     ) -> Result<(), Error> {
         if self.graph.calls_to(func).len() + usize::from(self.graph.is_pinned(func)) > 1 {
-            self.expander.expand(module, func, self.budget, context)?;
+            self.expand(module, func, context)?;
             self.cleanup.run_within(module, func, context)?;
             debug::thin(&mut module.edit(func), |_| true);
             let size = module.view(func).size();
@@ -110,6 +110,17 @@ impl<'a> Round<'a> {
             self.budget.spend(size.cast_signed() - expected.cast_signed());
         }
         Ok(())
+    }
+
+    fn expand(
+        &mut self,
+        module: &mut Module,
+        func: Func,
+        context: &mut Context<'_>,
+    ) -> Result<(), Error> {
+        let growth = self.sizes[func].saturating_sub(module.view(func).size());
+        module.edit(func).reserve(growth + growth / 4, growth / 8);
+        self.expander.expand(module, func, self.budget, context)
     }
 
     /// By how much the module grows if `count` of the calls to `callee` are inlined.

@@ -17,11 +17,15 @@
 use rustc_hash::FxHashMap;
 use tepui_dominance::repair_ssa;
 use tepui_ir::{Block, Construct, ConstructKind, Editor, Error, Exit, Form, Inst, Type};
+use tepui_lcssa::Exports;
+use tepui_loops::Forest;
 use tepui_pass::{Context, FunctionPass};
 use tepui_semantics::cannot_inline;
 
 use super::nesting::nesting;
 use super::splice::prologue;
+use crate::memory::{spill_all, spill_phis};
+use crate::phi_budget::phi_budget;
 
 /// The most returns for which code is moved into the arm that does not return.
 const MAX_NESTED_RETURNS: usize = 8;
@@ -118,6 +122,7 @@ fn leave_loops(function: &mut Editor<'_>) {
     if inside.keys().all(Option::is_none) {
         return;
     }
+    spill_if_dear(function, &inside);
     // What the code after a loop needs of it then comes through phis, undefined on the new edges.
     tepui_lcssa::close(function, Form::LoopClosed);
     let loops = function.constructs().filter(|&c| function.kind(c) == ConstructKind::Loop);
@@ -142,6 +147,29 @@ fn leave_loops(function: &mut Editor<'_>) {
     }
     function.set_form(Form::Plain);
     repair_ssa(function);
+}
+
+/// Sends what leaves loops through variables, if closing them and adding an edge for each of the
+/// `returns` in them would give phis too many operands.
+fn spill_if_dear(function: &mut Editor<'_>, returns: &FxHashMap<Option<Construct>, Vec<Inst>>) {
+    let forest = Forest::new(function);
+    let exports = Exports::new(function.view(), &forest);
+    let price = |construct: Construct| {
+        let (merge, added) =
+            (function.merge(construct), returns.get(&Some(construct)).map_or(0, Vec::len));
+        let new_phis = exports.count(construct) as usize;
+        new_phis * function.preds(merge).len() + (new_phis + function.phis(merge).count()) * added
+    };
+    if forest.loops().map(price).sum::<usize>() > phi_budget(function) {
+        forest.loops().for_each(|construct| spill_phis(function, function.merge(construct)));
+        let insts = function
+            .all_insts()
+            .filter(|&it| forest.loop_of(function.block_of(it)).is_some())
+            .collect();
+        let has_left =
+            |home, block| forest.loop_of(home).is_some_and(|it| !forest.contains(it, block));
+        spill_all(function, insts, has_left);
+    }
 }
 
 /// Puts the body into a construct that runs once, and breaks from that in place of returning.

@@ -70,15 +70,14 @@ impl Body {
         self.snippet.size()
     }
 
-    /// Replaces `call` with a copy of the code, and says what its parts are called there.
-    pub(super) fn splice(&self, host: &mut Editor<'_>, call: Inst) -> Renames {
-        let mut renames = Renames::new();
+    /// Replaces `call` with a copy of the code, and has `renames` say what its parts are called.
+    pub(super) fn splice(&self, host: &mut Editor<'_>, call: Inst, renames: &mut Renames) {
         for (index, &(param, flags, annotations)) in self.params.iter().enumerate() {
             let argument = host.operands(call)[index + 1];
             keep_memory_qualifiers(host, argument, annotations);
             renames.bind(param, keep_non_uniform(host, call, argument, flags));
         }
-        host.paste(&self.snippet, call, &mut renames);
+        host.paste(&self.snippet, call, renames);
 
         let copy_of = |&inst: &Inst| renames.value(inst.into()).as_inst();
         let location = host.location(call);
@@ -103,7 +102,6 @@ impl Body {
             host.replace_uses(call, result);
         }
         host.remove(call);
-        renames
     }
 }
 

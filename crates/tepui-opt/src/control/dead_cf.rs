@@ -35,6 +35,10 @@ impl FunctionPass for DeadCf {
         "dead-cf"
     }
 
+    fn applies(&self, function: &Function) -> bool {
+        function.has_branches()
+    }
+
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
         let mut walk = Walk::default();
         let mut block = function.entry();

@@ -22,8 +22,7 @@ use tepui_ir::{
 use tepui_pass::{Context, FunctionPass};
 use tepui_semantics::can_select;
 
-use super::edges::body_of;
-use super::edges::{both, is_bare};
+use super::edges::{body_of, both, is_bare};
 use super::price::{budget, has_hint, spend};
 use super::selector::Selector;
 use super::walk::outside_in;
@@ -36,6 +35,10 @@ pub(crate) struct FlattenIfs;
 impl FunctionPass for FlattenIfs {
     fn name(&self) -> &str {
         "flatten-ifs"
+    }
+
+    fn applies(&self, function: &Function) -> bool {
+        function.has_branches()
     }
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {

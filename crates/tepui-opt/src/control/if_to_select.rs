@@ -12,8 +12,8 @@
 //! may cost, and `DontFlatten` keeps the branch.
 
 use tepui_ir::{
-    Builder, Construct, ConstructKind, Editor, Error, Exit, Inst, Op, Region, Short, TypeKind,
-    Value, View,
+    Builder, Construct, ConstructKind, Editor, Error, Exit, Function, Inst, Op, Region, Short,
+    TypeKind, Value, View,
 };
 use tepui_pass::{Context, FunctionPass};
 use tepui_semantics::can_select;
@@ -80,6 +80,10 @@ impl IfToSelect {
 impl FunctionPass for IfToSelect {
     fn name(&self) -> &str {
         "if-to-select"
+    }
+
+    fn applies(&self, function: &Function) -> bool {
+        function.has_branches()
     }
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {

@@ -15,7 +15,7 @@
 use rustc_hash::FxHashMap;
 use tepui_dominance::Dominance;
 use tepui_ir::{
-    Block, Construct, ConstructKind, Editor, Error, Inst, Op, Props, Short, Value, View,
+    Block, Construct, ConstructKind, Editor, Error, Function, Inst, Op, Props, Short, Value, View,
 };
 use tepui_pass::{Context, FunctionPass};
 
@@ -27,6 +27,10 @@ pub(crate) struct KnownConditions;
 impl FunctionPass for KnownConditions {
     fn name(&self) -> &str {
         "known-conditions"
+    }
+
+    fn applies(&self, function: &Function) -> bool {
+        function.has_branches()
     }
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {

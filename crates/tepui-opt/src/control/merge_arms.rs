@@ -15,8 +15,8 @@
 //! uniform within its arm.
 
 use tepui_ir::{
-    Block, Construct, ConstructKind, Def, Editor, Error, Flags, Inst, Op, Props, Short, Type,
-    TypeKind, Value, View,
+    Block, Construct, ConstructKind, Def, Editor, Error, Flags, Function, Inst, Op, Props, Short,
+    Type, TypeKind, Value, View,
 };
 use tepui_pass::{Context, FunctionPass};
 use tepui_semantics::{Obstacles, can_compute, may_forward, may_move};
@@ -32,6 +32,10 @@ pub(crate) struct MergeArms;
 impl FunctionPass for MergeArms {
     fn name(&self) -> &str {
         "merge-arms"
+    }
+
+    fn applies(&self, function: &Function) -> bool {
+        function.has_branches()
     }
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {

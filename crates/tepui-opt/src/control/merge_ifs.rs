@@ -17,14 +17,13 @@
 use rustc_hash::FxHashSet;
 use tepui_ir::spv::SelectionControl;
 use tepui_ir::{
-    Block, Construct, ConstructKind, Editor, Error, Exit, Inst, Op, Props, Region, Short, Value,
-    View,
+    Block, Construct, ConstructKind, Editor, Error, Exit, Function, Inst, Op, Props, Region, Short,
+    Value, View,
 };
 use tepui_pass::{Context, FunctionPass};
 use tepui_semantics::{follows_from_operands, may_join};
 
-use super::edges::body_of;
-use super::edges::{both, move_region};
+use super::edges::{body_of, both, move_region};
 use super::flatten_ifs::Guard;
 use super::price::{budget, has_hint, spend};
 use super::walk::outside_in;
@@ -37,6 +36,10 @@ pub(crate) struct MergeIfs;
 impl FunctionPass for MergeIfs {
     fn name(&self) -> &str {
         "merge-ifs"
+    }
+
+    fn applies(&self, function: &Function) -> bool {
+        function.has_branches()
     }
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {

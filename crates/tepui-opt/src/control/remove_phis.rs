@@ -40,6 +40,10 @@ impl FunctionPass for RemovePhis {
         "remove-phis"
     }
 
+    fn applies(&self, function: &Function) -> bool {
+        function.count(Op::Phi) > 0
+    }
+
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
         let (mut reach, mut joins) = (Reach::default(), SmallVec::<[Block; 16]>::new());
         for block in function.blocks() {

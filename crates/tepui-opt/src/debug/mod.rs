@@ -4,5 +4,4 @@ mod strip;
 mod thin;
 
 pub(crate) use strip::Strip;
-
 pub(crate) use thin::thin;

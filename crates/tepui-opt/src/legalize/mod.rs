@@ -19,10 +19,9 @@ mod unroll_faults;
 
 pub(crate) use interpolation::TraceInputs;
 pub(crate) use one_origin::OneOrigin;
-pub(crate) use unroll_faults::UnrollFaults;
-
 use tepui_ir::{Error, Module};
 use tepui_pass::{Context, Pass};
+pub(crate) use unroll_faults::UnrollFaults;
 
 /// The first step: puts into local variables what the other passes could not follow.
 pub(crate) struct ExposeHandles;

@@ -38,17 +38,25 @@ fn is_bare_test(function: &Function, rest: Block) -> bool {
 }
 
 /// Unrolls the loop `construct`, which is closed and has no continue in a switch.
-pub(super) fn unroll(function: &mut Editor<'_>, construct: Construct, how: Unrolling) {
+pub(super) fn unroll(
+    function: &mut Editor<'_>,
+    construct: Construct,
+    how: Unrolling,
+    renames: &mut Renames,
+) {
+    renames.clear();
     match how {
-        Unrolling::Full(count) => Trips::new(function, construct, Some(count)).all(function, count),
+        Unrolling::Full(count) => {
+            Trips::new(function, construct, Some(count), renames).all(function, count)
+        }
         Unrolling::Partial { factor, count } => {
-            Trips::new(function, construct, count).several(function, factor, count);
+            Trips::new(function, construct, count, renames).several(function, factor, count);
         }
     }
 }
 
 /// A straightened loop, whose body is the first trip, and which more trips are added to.
-struct Trips {
+struct Trips<'a> {
     construct: Construct,
     phis: Vec<Inst>,
     /// What the first trip has for those phis.
@@ -57,11 +65,16 @@ struct Trips {
     test: Option<Inst>,
     end: Inst,
     /// From the first trip to the latest.
-    renames: Renames,
+    renames: &'a mut Renames,
 }
 
-impl Trips {
-    fn new(function: &mut Editor<'_>, construct: Construct, count: Option<Count>) -> Self {
+impl<'a> Trips<'a> {
+    fn new(
+        function: &mut Editor<'_>,
+        construct: Construct,
+        count: Option<Count>,
+        renames: &'a mut Renames,
+    ) -> Self {
         let (body, continuing) = (function.regions(construct)[0], function.regions(construct)[1]);
         let (header, test) = (function.first_block(body), count.map(Count::test));
         let back_edge = function.terminator(function.last_block(continuing));
@@ -74,7 +87,7 @@ impl Trips {
             next: handed_to(function, function.last_block(continuing), header),
             test: if test == Some(back_edge) { last_test } else { test },
             end,
-            renames: Renames::new(),
+            renames,
         }
     }
 
@@ -95,6 +108,8 @@ impl Trips {
             }
             None => vec![function.copy(start, self.end)],
         };
+        let added = whole.iter().map(Snippet::size).sum::<usize>() * count.repeats() as usize;
+        function.reserve(added, 0);
         for trip in 1..=count.repeats() {
             if trip == 1 || gap.is_none() {
                 self.pass_test(function, count);
@@ -133,7 +148,7 @@ impl Trips {
     fn add(&mut self, function: &mut Editor<'_>, parts: &[Snippet]) {
         let values: Vec<Value> = self.next.iter().map(|&next| self.renames.value(next)).collect();
         self.phis.iter().zip(values).for_each(|(&phi, value)| self.renames.bind(phi, value));
-        parts.iter().for_each(|part| function.paste(part, self.end, &mut self.renames));
+        parts.iter().for_each(|part| function.paste(part, self.end, self.renames));
     }
 
     /// Lets the latest trip, which is not the last, go on if the count says that it does.

@@ -25,6 +25,10 @@ impl FunctionPass for DeadLoops {
         "dead-loops"
     }
 
+    fn applies(&self, function: &Function) -> bool {
+        function.has_branches()
+    }
+
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
         if !has_loops(function) {
             return Ok(());

@@ -17,8 +17,8 @@ use std::cell::OnceCell;
 
 use tepui_ir::eval::evaluate_scalar;
 use tepui_ir::{
-    Block, Construct, ConstructKind, Editor, Error, Exit, Inst, Op, Props, Scalar, Table, Type,
-    Value, View,
+    Block, Construct, ConstructKind, Editor, Error, Exit, Function, Inst, Op, Props, Scalar, Table,
+    Type, Value, View,
 };
 use tepui_loops::{Forest, Nesting};
 use tepui_pass::{Context, FunctionPass};
@@ -31,6 +31,10 @@ pub(crate) struct Licm;
 impl FunctionPass for Licm {
     fn name(&self) -> &str {
         "licm"
+    }
+
+    fn applies(&self, function: &Function) -> bool {
+        function.has_branches()
     }
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {

@@ -14,6 +14,5 @@ mod unroll;
 pub(crate) use dead_loops::DeadLoops;
 pub(crate) use lcssa::SetForm;
 pub(crate) use licm::Licm;
-pub(crate) use unroll::Unroll;
-
 pub use options::UnrollOptions;
+pub(crate) use unroll::Unroll;

@@ -8,7 +8,8 @@ pub struct UnrollOptions {
     /// the `Unroll` hint and an exact count may have more. The default is 32.
     pub max_iterations: u32,
     /// The number of instructions that unrolling never makes a function grow past, whatever the
-    /// hints say. The default is 16,384.
+    /// hints say. The default is 16,384. Nor does the module grow past twice this, plus six times
+    /// the size that it came with.
     pub budget: usize,
     /// How many copies of its body to give an innermost loop that is not unrolled in full and has
     /// no hint. The default is 1, which leaves it alone.

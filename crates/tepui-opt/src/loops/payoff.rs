@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Block, Construct, ConstructKind, Exit, Inst, Op, Value, View};
 use tepui_loops::{Count, Loop, Loops, NoCount};
-use tepui_semantics::follows_from_operands;
+use tepui_semantics::{Address, follows_from_operands};
 
 use super::options::UnrollOptions;
 use super::plan::Hint;
@@ -126,7 +126,7 @@ impl<'a> Payoff<'a> {
     fn is_promoted(&self, pointer: Value, construct: Construct, known: &FxHashSet<Inst>) -> bool {
         let function = self.function;
         let is_known = |index: &Value| index.as_inst().is_some_and(|inst| known.contains(&inst));
-        let root = function.root(pointer);
+        let root = Address::root_of(function, pointer);
         self.is_own(root)
             && pointer.as_inst().is_some_and(|chain| function.operands(chain).iter().any(is_known))
             && self.arrays.get_or_init(|| self.find_arrays()).get(&root).is_some_and(|array| {
@@ -160,7 +160,7 @@ impl<'a> Payoff<'a> {
         for inst in blocks.iter().flat_map(|&block| function.insts(block)) {
             let (op, operands) = (function.op(inst), function.operands(inst));
             let is_chain = op.is_chain();
-            let roots = operands.iter().map(|&operand| function.root(operand));
+            let roots = operands.iter().map(|&operand| Address::root_of(function, operand));
             for root in roots.filter(|&root| self.is_own(root)) {
                 let array = arrays.entry(root).or_default();
                 array.is_stuck |= !is_chain && !matches!(op, Op::Load | Op::Store);

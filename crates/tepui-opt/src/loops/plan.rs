@@ -3,11 +3,12 @@
 //! Loops are taken from the inside out, and each is priced with the growth of those in it. The
 //! budget caps the size of the function, not its growth, so it holds however often the pass runs.
 
+use std::cell::OnceCell;
 use std::fmt;
 
 use tepui_ir::spv::LoopControl;
 use tepui_ir::{Block, Construct, Table, View};
-use tepui_lcssa::can_close_loop;
+use tepui_lcssa::{Exports, can_close_loop};
 use tepui_loops::{Count, Loop, Loops, NoCount};
 
 use super::continues::has_continues;
@@ -15,6 +16,7 @@ use super::copies::{Unrolling, after_top_test};
 use super::options::UnrollOptions;
 use super::payoff::Payoff;
 use crate::Level;
+use crate::phi_budget::phi_budget;
 
 /// How deep the switches that stand in for continues may nest code. SPIR-V allows 1023.
 const MAX_DEPTH: u32 = 1000;
@@ -41,6 +43,7 @@ pub(super) enum Refusal {
     CopiesLoops,
     TooDeep,
     OpenValue,
+    TooManyPhis,
 }
 
 impl fmt::Display for Refusal {
@@ -57,6 +60,7 @@ impl fmt::Display for Refusal {
             }
             Self::CopiesLoops => out.write_str("it is large, and holds a loop that has to stay"),
             Self::TooDeep => out.write_str("the code would nest too deeply"),
+            Self::TooManyPhis => out.write_str("too many values would go through too many exits"),
             Self::OpenValue => out.write_str("a value that leaves it cannot go through a phi"),
         }
     }
@@ -120,6 +124,9 @@ struct Planner<'a> {
     holds_lasting: Table<Construct, bool>,
     /// Whether a loop directly holds another whose count may become known in its copies.
     holds_waiting: Table<Construct, bool>,
+    exports: OnceCell<Exports>,
+    /// How many more operands closing phis may have.
+    phi_room: u64,
 }
 
 impl<'a> Planner<'a> {
@@ -154,6 +161,8 @@ impl<'a> Planner<'a> {
             under_count,
             holds_lasting,
             holds_waiting,
+            exports: OnceCell::new(),
+            phi_room: phi_budget(&function) as u64,
         }
     }
 
@@ -251,13 +260,34 @@ impl<'a> Planner<'a> {
             && self.depth + forest.depth(construct) > MAX_DEPTH
         {
             Err(Refusal::TooDeep)
-        } else if !can_close_loop(function, forest, construct) {
-            Err(Refusal::OpenValue)
         } else {
+            self.phi_room = self
+                .phi_room
+                .checked_sub(self.closing_price(construct, how)?)
+                .ok_or(Refusal::TooManyPhis)?;
             self.size = size;
             self.growth[construct] += growth.max(1);
             Ok(how)
         }
+    }
+
+    /// How many operands the phis after the loop `construct` gain by `how`.
+    fn closing_price(&self, construct: Construct, how: Unrolling) -> Result<u64, Refusal> {
+        let (function, forest) = (self.function, self.loops.forest());
+        let exports = self.exports.get_or_init(|| Exports::new(function, forest));
+        if !exports.are_plain(construct) && !can_close_loop(function, forest, construct) {
+            return Err(Refusal::OpenValue);
+        }
+        let merge = function.merge(construct);
+        let (phis, exits) =
+            (function.phis(merge).count() as u64, function.preds(merge).len() as u64);
+        let copies = match how {
+            Unrolling::Full(count) if count.is_exact() && exits == 1 => 0,
+            Unrolling::Full(count) => count.repeats(),
+            Unrolling::Partial { factor, .. } => factor - 1,
+        };
+        let new_phis = exports.count(construct);
+        Ok((new_phis + phis).saturating_mul(copies).saturating_add(new_phis).saturating_mul(exits))
     }
 
     /// How many instructions `how` adds, if nothing folds but the tests that it settles.

@@ -12,8 +12,8 @@
 //! pipeline then cleans up, which may make inner bounds constant, and runs it again.
 
 use tepui_dominance::repair_ssa;
-use tepui_ir::{Construct, Editor, Error};
-use tepui_lcssa::close_loop;
+use tepui_ir::{Construct, Editor, Error, Function, Renames};
+use tepui_lcssa::close_loops;
 use tepui_loops::{Forest, LoopAnalysis};
 use tepui_pass::{Context, FunctionPass};
 
@@ -28,6 +28,11 @@ use crate::{Level, debug};
 /// part in this many. Otherwise loops that each reveal the count of the next would take a run each.
 const LEAST_SHARE: u64 = 64;
 const LARGE: usize = 4096;
+
+/// Unrolling never makes a module larger than this many budgets of a function, and this many times
+/// the size that it came with.
+const BUDGETS_PER_MODULE: usize = 2;
+const MODULE_GROWTH: usize = 6;
 
 pub(crate) struct Unroll {
     options: UnrollOptions,
@@ -47,7 +52,12 @@ impl Unroll {
         context: &mut Context<'_>,
     ) -> bool {
         let loops = context.get(LoopAnalysis, function.view());
-        let plan = Plan::new(function.view(), &loops, &self.options, self.level);
+        let ceiling = (self.options.budget.saturating_mul(BUDGETS_PER_MODULE))
+            .saturating_add(MODULE_GROWTH * context.initial_size());
+        let room = ceiling.saturating_sub(context.module_size());
+        let budget = self.options.budget.min(function.size().saturating_add(room));
+        let options = UnrollOptions { budget, ..self.options.clone() };
+        let plan = Plan::new(function.view(), &loops, &options, self.level);
         if plan.chosen.is_empty() {
             for (construct, refusal) in plan.refused.into_iter().rev() {
                 let entry = function.terminator(function.head(construct));
@@ -62,6 +72,10 @@ impl Unroll {
 impl FunctionPass for Unroll {
     fn name(&self) -> &str {
         "unroll"
+    }
+
+    fn applies(&self, function: &Function) -> bool {
+        function.has_branches()
     }
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
@@ -87,6 +101,7 @@ fn carry_out(function: &mut Editor<'_>, chosen: &[(Construct, Unrolling)]) {
     }
     let forest = Forest::new(function);
     debug::thin(function, |block| forest.loop_of(block).is_some());
-    chosen.iter().for_each(|&(construct, _)| close_loop(function, &forest, construct));
-    chosen.iter().for_each(|&(construct, how)| unroll(function, construct, how));
+    close_loops(function, &forest, &Vec::from_iter(chosen.iter().map(|it| it.0)));
+    let mut renames = Renames::new();
+    chosen.iter().for_each(|&(construct, how)| unroll(function, construct, how, &mut renames));
 }

@@ -12,10 +12,9 @@
 
 use tepui_dominance::Dominance;
 use tepui_ir::spv::StorageClass;
-use tepui_ir::{Def, Editor, Error, Flags, Globals, Inst, Op, Short, Type, Value, View};
+use tepui_ir::{Def, Editor, Error, Flags, Function, Globals, Inst, Op, Short, Type, Value, View};
 use tepui_pass::{Context, FunctionPass};
-use tepui_semantics::{Address, Timeline, is_plain};
-use tepui_semantics::{may_move_to, takes_any_index};
+use tepui_semantics::{Address, Timeline, is_plain, may_move_to, takes_any_index};
 
 use super::locals::{self};
 use super::usage::Usage;
@@ -28,6 +27,10 @@ pub(crate) struct CopyAggregates;
 impl FunctionPass for CopyAggregates {
     fn name(&self) -> &str {
         "copy-aggregates"
+    }
+
+    fn applies(&self, function: &Function) -> bool {
+        function.count(Op::Variable) > 0
     }
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {

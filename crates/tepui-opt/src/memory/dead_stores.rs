@@ -12,10 +12,9 @@
 
 use smallvec::SmallVec;
 use tepui_ir::spv::StorageClass;
-use tepui_ir::{Block, Editor, Error, Exit, Inst, Op, Props, Table, View};
+use tepui_ir::{Block, Editor, Error, Exit, Function, Inst, Op, Props, Table, View};
 use tepui_pass::{Context, FunctionPass};
-use tepui_semantics::memory_of;
-use tepui_semantics::{Address, Overlap, Timeline, is_plain};
+use tepui_semantics::{Address, Overlap, Timeline, is_plain, memory_of};
 
 use super::locals;
 
@@ -27,6 +26,10 @@ pub(crate) struct DeadStores;
 impl FunctionPass for DeadStores {
     fn name(&self) -> &str {
         "dead-stores"
+    }
+
+    fn applies(&self, function: &Function) -> bool {
+        function.count(Op::Store) > 0
     }
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
@@ -67,7 +70,8 @@ fn idle_stores(function: View<'_>) -> (Vec<Inst>, bool) {
         }
         let load = value.as_inst().filter(|&load| {
             function.op(load) == Op::Load
-                && function.root(function.operands(load)[0]) == function.root(pointer)
+                && Address::root_of(function, function.operands(load)[0])
+                    == Address::root_of(function, pointer)
                 && is_plain(function, load)
         });
         if load.is_none() && !function.globals().is_undef(value) {

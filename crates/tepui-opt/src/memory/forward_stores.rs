@@ -16,7 +16,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tepui_dominance::Dominance;
-use tepui_ir::{Block, Editor, Error, Flags, Inst, Op, Short, Value, View};
+use tepui_ir::{Block, Editor, Error, Flags, Function, Inst, Op, Short, Value, View};
 use tepui_pass::{Context, FunctionPass};
 use tepui_semantics::{Address, Timeline, is_plain, is_read_only, may_forward};
 
@@ -30,6 +30,10 @@ pub(crate) struct ForwardStores;
 impl FunctionPass for ForwardStores {
     fn name(&self) -> &str {
         "forward-stores"
+    }
+
+    fn applies(&self, function: &Function) -> bool {
+        function.count(Op::Load) > 0
     }
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
@@ -55,7 +59,7 @@ fn accesses(function: View<'_>) -> SmallVec<[Inst; 16]> {
                 && let pointer = function.operands(inst)[0]
                 && !globals.storage_class(function.ty(pointer)).is_some_and(is_read_only)
             {
-                all.push((function.root(pointer), inst));
+                all.push((Address::root_of(function, pointer), inst));
             }
         }
     }

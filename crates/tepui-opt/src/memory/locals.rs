@@ -5,9 +5,11 @@ use tepui_ir::{Inst, Op, Type, Value, View};
 
 /// The local variables of `function`.
 pub(super) fn variables(function: View<'_>) -> SmallVec<[Inst; 16]> {
-    let mut variables = SmallVec::new();
+    let (mut variables, count) = (SmallVec::new(), function.count(Op::Variable));
     for inst in function.insts_with_debug(function.entry()) {
-        if function.op(inst) == Op::Variable {
+        if variables.len() == count {
+            break;
+        } else if function.op(inst) == Op::Variable {
             variables.push(inst);
         }
     }

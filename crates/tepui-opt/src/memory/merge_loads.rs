@@ -63,7 +63,7 @@ impl FunctionPass for MergeLoads {
 impl MergeLoads {
     /// The variable that `load` reads from, if it is of a kind that is merged.
     fn variable(&self, function: View<'_>, load: Inst) -> Option<Global> {
-        let variable = function.root(function.operands(load)[0]).as_global()?;
+        let variable = Address::root_of(function, function.operands(load)[0]).as_global()?;
         let (globals, ty) = (function.globals(), function.ty(variable));
         let is_merged = match (globals.storage_class(ty)?, globals.kind(globals.pointee(ty)?)) {
             (StorageClass::Input, TypeKind::Vector { .. }) => true,

@@ -14,16 +14,14 @@
 use rustc_hash::FxHashMap;
 use tepui_ir::spv::{Decoration, StorageClass};
 use tepui_ir::{
-    Annotation, AnnotationKind, Def, Editor, Error, Flags, Globals, Inst, Op, Short, Type, Value,
-    View, spv,
+    Annotation, AnnotationKind, Def, Editor, Error, Flags, Function, Globals, Inst, Op, Short,
+    Type, Value, View, spv,
 };
 use tepui_pass::{Context, FunctionPass};
-use tepui_semantics::PointerUse;
-use tepui_semantics::split_copy;
+use tepui_semantics::{PointerUse, split_copy};
 
-use super::debug;
 use super::locals::{self};
-use super::paths;
+use super::{debug, paths};
 
 /// How many accesses to members splitting may add, for free and for each one that it simplifies.
 const ALLOWANCE: u64 = 64;
@@ -32,11 +30,17 @@ const GROWTH: u64 = 4;
 /// The most members of something that holds handles.
 const MAX_HANDLES: u32 = 1024;
 
+const MAX_NAME_WORDS: usize = 32;
+
 pub(crate) struct SplitVars;
 
 impl FunctionPass for SplitVars {
     fn name(&self) -> &str {
         "split-vars"
+    }
+
+    fn applies(&self, function: &Function) -> bool {
+        function.count(Op::Variable) > 0
     }
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
@@ -46,12 +50,16 @@ impl FunctionPass for SplitVars {
             locals::variables(view).into_iter().filter(is_aggregate).collect();
         // Nested aggregates multiply what they cost, so all of them share one budget too.
         let mut budget = GROWTH * function.size() as u64 + u64::from(MAX_HANDLES) * 16;
+        let mut notes = FxHashMap::default();
         while let Some(variable) = work.pop() {
             if let Some(split) = Split::plan(function.view(), variable)
                 && let Some(left) = budget.checked_sub(split.cost())
             {
                 budget = left;
-                split.apply(function, &mut work);
+                let notes = notes
+                    .entry(split.ty)
+                    .or_insert_with(|| Notes::of_members(function.globals(), split.ty));
+                split.apply(function, notes, &mut work);
             }
         }
         Ok(())
@@ -127,12 +135,14 @@ impl Split {
         members as u64 * self.wholes.len() as u64
     }
 
-    fn apply(self, function: &mut Editor<'_>, work: &mut Vec<Inst>) {
+    fn apply(self, function: &mut Editor<'_>, notes: &FxHashMap<u32, Notes>, work: &mut Vec<Inst>) {
         let declarations = debug::declarations(function.view(), self.variable);
         let mut members: Vec<(u32, Value)> = Vec::new();
-        let mut notes = Notes::of_members(function.globals(), self.ty);
+        let annotations = function.annotations(self.variable);
+        let name =
+            function.globals().find_in(annotations, AnnotationKind::Name, None).map(shortened);
         for index in self.members() {
-            let member = self.add_member(function, index, notes.remove(&index).unwrap_or_default());
+            let member = self.add_member(function, index, name.as_deref(), notes.get(&index));
             debug::declare_member(function, &declarations, index, member.into());
             members.push((index, member.into()));
             work.push(member);
@@ -163,7 +173,13 @@ impl Split {
     }
 
     /// The variable for the member at `index`, with its share of the initializer and annotations.
-    fn add_member(&self, function: &mut Editor<'_>, index: u32, notes: Notes) -> Inst {
+    fn add_member(
+        &self,
+        function: &mut Editor<'_>,
+        index: u32,
+        name: Option<&str>,
+        notes: Option<&Notes>,
+    ) -> Inst {
         let (whole, class) = (self.variable, StorageClass::Function);
         let ty = function.globals().member(self.ty, index).unwrap_or(Type::VOID);
         let pointer = function.globals_mut().pointer_type(class, ty);
@@ -177,18 +193,20 @@ impl Split {
             function.before(whole).store(member.into(), value);
         }
 
-        let (globals, annotations) = (function.globals(), function.annotations(whole));
-        let flags = match notes.is_relaxed {
+        let flags = match notes.is_some_and(|it| it.is_relaxed) {
             true => function.flags(whole) | Flags::RELAXED_PRECISION,
             false => function.flags(whole),
         };
-        let name = globals.name_in(annotations, None).map(|name| {
-            let field = notes.name.unwrap_or_else(|| index.to_string());
-            spv::pack_text(format!("{name}.{field}").as_bytes())
+        let name = name.map(|name| match notes.and_then(|it| it.name.as_ref()) {
+            Some(field) => format!("{name}.{field}"),
+            None => format!("{name}.{index}"),
         });
         function.set_flags(member, flags);
         if let Some(name) = name {
-            function.annotate(member, Annotation::new(AnnotationKind::Name, &name));
+            function.annotate(
+                member,
+                Annotation::new(AnnotationKind::Name, &spv::pack_text(name.as_bytes())),
+            );
         }
         mark_aliased(function, member);
         member
@@ -213,11 +231,16 @@ impl Notes {
             notes.is_relaxed |=
                 entry.kind == AnnotationKind::Decoration(Decoration::RelaxedPrecision);
             if entry.kind == AnnotationKind::Name {
-                notes.name.get_or_insert_with(|| spv::unpack_text(entry.literals));
+                notes.name.get_or_insert_with(|| shortened(entry.literals));
             }
         }
         all
     }
+}
+
+/// As much of the packed `name` as each member's variable gets a copy of.
+fn shortened(name: &[u32]) -> String {
+    spv::unpack_text(&name[..name.len().min(MAX_NAME_WORDS)])
 }
 
 /// Replaces a load or a store of the whole with one for each of `members`.

@@ -10,32 +10,43 @@
 //! A variable is promoted if it is only loaded, stored and copied, whole or at constant indices;
 //! the index of a vector's component need not be constant. One that is never read goes whatever
 //! its indices. Handles and logical pointers cannot go through phis, so their loads are replaced
-//! only where a single store reaches, and the variable stays if any load does.
+//! only where a single store reaches, and the variable stays if any load does. So do variables
+//! whose phis would outgrow the function.
+
+use std::cell::Cell;
 
 use tepui_dominance::{Dominance, DominatorTree, Frontiers};
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{
-    Block, Def, Editor, Error, Flags, Inst, Op, Short, Table, Type, TypeKind, Value, View,
+    Block, Def, Editor, Error, Flags, Function, Inst, Op, Short, Table, Type, TypeKind, Use, Value,
+    View,
 };
 use tepui_pass::{Context, FunctionPass};
-use tepui_semantics::split_copy;
+use tepui_semantics::{MAX_PHI_EDGES, split_copy};
 
-use super::debug;
 use super::locals::{self};
 use super::part::Part;
-use super::paths;
 use super::reaching::Reaching;
 use super::usage::Usage;
+use super::{debug, paths};
+use crate::phi_budget::phi_budget;
 
 /// The most parts that a value may have if single ones are to be replaced: each store to a part
 /// becomes a copy of the whole, which a driver may well carry out.
 const MAX_PARTS: u32 = 64;
+
+/// How many phi operands each access of a variable pays for.
+const OPERANDS_PER_ACCESS: usize = 8;
 
 pub(crate) struct VarsToSsa;
 
 impl FunctionPass for VarsToSsa {
     fn name(&self) -> &str {
         "vars-to-ssa"
+    }
+
+    fn applies(&self, function: &Function) -> bool {
+        function.count(Op::Variable) > 0
     }
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
@@ -62,7 +73,17 @@ struct Variable {
     is_read: bool,
     /// Whether a load is left.
     stays: bool,
+    /// Whether its phis would cost too much, so that it is left as it is.
+    is_too_dear: bool,
+    accesses: usize,
     declarations: Short<Inst>,
+}
+
+impl Variable {
+    fn leave(&mut self) {
+        (self.is_too_dear, self.stays) = (true, true);
+        self.declarations.clear();
+    }
 }
 
 /// What a variable holds.
@@ -116,7 +137,9 @@ impl Promotion {
         let (mut variables, mut remains, mut initial) = (Vec::new(), Vec::new(), Vec::new());
         let (mut usage, mut accessed, room) = (Usage::default(), Table::new(), candidates.len());
         for inst in candidates {
-            if !usage.survey(function.view(), inst) || !is_promotable(function.view(), inst, &usage)
+            if is_plainly_indexed(function.view(), inst)
+                || !usage.survey(function.view(), inst)
+                || !is_promotable(function.view(), inst, &usage)
             {
                 continue;
             }
@@ -144,7 +167,16 @@ impl Promotion {
                 view.operands(inst).first().copied().or_else(|| only_value(view, inst, &usage));
             initial.push(first.map_or(Content::Undefined, Content::Value));
             let is_read = !usage.reads.is_empty();
-            variables.push(Variable { inst, ty, is_read, stays: false, declarations });
+            let accesses = usage.reads.len() + usage.writes.len();
+            variables.push(Variable {
+                inst,
+                ty,
+                is_read,
+                stays: false,
+                is_too_dear: false,
+                accesses,
+                declarations,
+            });
         }
         let (contents, joins, phis) = (Reaching::new(initial), Vec::new(), Vec::new());
         (!variables.is_empty()).then_some(Self {
@@ -232,13 +264,35 @@ impl Promotion {
         }
         stores.sort_unstable();
         let mut frontiers = Frontiers::new(function.function(), tree);
+        // What a variable's own accesses do not pay for comes from a budget. If that runs out, none gets
+        // any of it, so that the next run decides the same.
+        let (mut budget, mut debtors) = (Some(phi_budget(&function)), Vec::new());
         for stores in stores.chunk_by(|a, b| a.0 == b.0) {
             let variable = stores[0].0;
             let scope = scopes[variable as usize].unwrap_or(function.entry());
-            let is_inside = |block| block != scope && tree.dominates(scope, block);
+            let allowance = OPERANDS_PER_ACCESS * self.variables[variable as usize].accesses;
+            let (price, is_too_wide) = (Cell::new(0), Cell::new(false));
+            let is_inside = |block| {
+                block != scope && tree.dominates(scope, block) && {
+                    price.set(price.get() + function.preds(block).len());
+                    is_too_wide
+                        .set(is_too_wide.get() || function.preds(block).len() > MAX_PHI_EDGES);
+                    price.get() <= allowance + budget.unwrap_or(0)
+                }
+            };
             let blocks = frontiers.iterated_within(stores.iter().map(|store| store.1), is_inside);
             self.joins.extend(blocks.into_iter().map(|block| Join { block, variable, phi: None }));
+            if is_too_wide.get() {
+                self.variables[variable as usize].leave();
+            } else if price.get() > allowance {
+                budget = budget.and_then(|left| left.checked_sub(price.get() - allowance));
+                debtors.push(variable);
+            }
         }
+        if budget.is_none() {
+            debtors.into_iter().for_each(|variable| self.variables[variable as usize].leave());
+        }
+        self.joins.retain(|join| !self.variables[join.variable as usize].is_too_dear);
         self.joins.sort_unstable_by_key(|join| (join.block, join.variable));
     }
 
@@ -246,6 +300,23 @@ impl Promotion {
         let Some(index) = self.accessed[access] else { return };
         let variable = &self.variables[index as usize];
         let (content, is_read) = (self.contents.get(index), variable.is_read);
+        if variable.is_too_dear {
+            return;
+        }
+        // Most accesses are to the whole of a variable whose value is at hand.
+        match (function.operands(access), content) {
+            (&[pointer], Content::Value(value)) if pointer == variable.inst.into() => {
+                return function.replace(access, value);
+            }
+            (&[pointer, value], _)
+                if pointer == variable.inst.into()
+                    && function.op(access) == Op::Store
+                    && variable.declarations.is_empty() =>
+            {
+                return self.contents.set(index, Content::Value(value));
+            }
+            _ => {}
+        }
         let is_data = function.globals().is_data(variable.ty);
         let part = Part::of(function.view(), variable.inst, function.operands(access)[0]);
         if function.op(access) == Op::Load {
@@ -383,22 +454,37 @@ impl Promotion {
     }
 }
 
+/// Whether a look at a few uses shows that `variable` is read at an index that is no constant. Such
+/// arrays are met again on every run.
+fn is_plainly_indexed(function: View<'_>, variable: Inst) -> bool {
+    let is_read =
+        |chain: Inst| function.uses(chain).take(2).any(|used| function.op(used.user) == Op::Load);
+    function.globals().is_aggregate(locals::pointee(function, variable))
+        && function.uses(variable).take(8).any(|Use { user, .. }| {
+            function.op(user).is_chain() && is_read(user) && !is_supported(function, user)
+        })
+}
+
+/// Whether the indices of `chain` are constants, but for that of a vector's component.
+fn is_supported(function: View<'_>, chain: Inst) -> bool {
+    let (globals, [base, indices @ ..]) = (function.globals(), function.operands(chain)) else {
+        return false;
+    };
+    let (path, part) = paths::literal_path(globals, locals::pointee(function, *base), indices);
+    match indices[path.len()..] {
+        [] => true,
+        [index] => {
+            matches!(globals.kind(part), TypeKind::Vector { .. }) && !globals.is_constant(index)
+        }
+        _ => false,
+    }
+}
+
 fn is_promotable(function: View<'_>, variable: Inst, usage: &Usage) -> bool {
     let (globals, ty) = (function.globals(), locals::pointee(function, variable));
-    let is_supported = |&chain: &Inst| {
-        let [base, indices @ ..] = function.operands(chain) else { return false };
-        let (path, part) = paths::literal_path(globals, locals::pointee(function, *base), indices);
-        match indices[path.len()..] {
-            [] => true,
-            [index] => {
-                matches!(globals.kind(part), TypeKind::Vector { .. }) && !globals.is_constant(index)
-            }
-            _ => false,
-        }
-    };
     let is_partial = |&write: &Inst| locals::pointee(function, function.operands(write)[0]) != ty;
     usage.reads.is_empty()
-        || usage.chains.iter().all(is_supported)
+        || usage.chains.iter().all(|&chain| is_supported(function, chain))
             && (!usage.writes.iter().any(is_partial)
                 || globals.is_data(ty) && paths::is_small(globals, ty, MAX_PARTS))
 }

@@ -10,10 +10,9 @@
 //! Demand flows backwards, also around loops, as a bit for each component or top-level member.
 
 use rustc_hash::FxHashSet;
-use tepui_ir::{Editor, Error, Flags, Inst, Op, Props, Short, Table, TypeKind, View};
+use tepui_ir::{Editor, Error, Flags, Function, Inst, Op, Props, Short, Table, TypeKind, View};
 use tepui_pass::{Context, FunctionPass};
-use tepui_semantics::may_undefine;
-use tepui_semantics::{can_compute, may_remove};
+use tepui_semantics::{can_compute, may_remove, may_undefine};
 
 /// Members from the last bit's on share that bit.
 type Mask = u64;
@@ -24,6 +23,12 @@ pub(crate) struct DeadComponents;
 impl FunctionPass for DeadComponents {
     fn name(&self) -> &str {
         "dead-components"
+    }
+
+    fn applies(&self, function: &Function) -> bool {
+        [Op::VectorShuffle, Op::CompositeConstruct, Op::CompositeInsert]
+            .iter()
+            .any(|&op| function.count(op) > 0)
     }
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {

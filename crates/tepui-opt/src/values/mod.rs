@@ -12,13 +12,13 @@ mod rewriter;
 mod rules;
 mod sccp;
 mod simplify;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod vectors;
 
 pub(crate) use combine::Combine;
 pub(crate) use dead_components::DeadComponents;
+pub use options::ValueOptions;
 pub(crate) use sccp::Sccp;
 pub(crate) use simplify::Simplify;
-
-pub use options::ValueOptions;

@@ -1,31 +1,57 @@
 //! Global value numbering: finding an earlier instruction that gives the same value.
 
 use std::hash::{Hash, Hasher};
+use std::rc::Rc;
 
 use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 use tepui_dominance::DominatorTree;
-use tepui_ir::{AnnotationKind, Block, Def, Flags, Form, Inst, Op, Props, View};
+use tepui_ir::{AnnotationKind, Block, Def, Flags, Form, Function, Inst, Op, Props, Table, View};
 use tepui_semantics::may_merge;
 
-/// The instructions seen so far, in a walk that comes to each after all that dominate it.
-pub(super) struct Numbering<'a> {
+/// The instructions seen so far, in sweeps that each come to an instruction after all that dominate it.
+///
+/// It lasts from sweep to sweep, so an instruction that is as it was need only be [passed](Self::pass).
+#[derive(Default)]
+pub(super) struct Numbering {
     /// None for a function of one block.
-    dominators: Option<&'a DominatorTree<Block>>,
+    dominators: Option<Rc<DominatorTree<Block>>>,
+    /// For each definition, the latest instruction that had it.
     seen: HashTable<Entry>,
+    marks: Table<Inst, Mark>,
     /// Counts the stretches of code that the same invocations run together.
     stretch: u32,
+    /// The first stretch of this sweep.
+    first_stretch: u32,
 }
 
 struct Entry {
     inst: Inst,
-    stretch: u32,
-    hash: u64,
+    hash: u32,
 }
 
-impl<'a> Numbering<'a> {
-    pub(super) fn new(capacity: usize, dominators: Option<&'a DominatorTree<Block>>) -> Self {
-        Self { dominators, seen: HashTable::with_capacity(capacity), stretch: 0 }
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    /// The stretch in which it was last met, or 0.
+    stretch: u32,
+    /// Whether each sweep has to look it up: it has a twin that may come to dominate it or be dominated,
+    /// or stretches matter to it.
+    is_watched: bool,
+}
+
+impl Numbering {
+    pub(super) fn with_capacity(capacity: usize) -> Self {
+        Self { seen: HashTable::with_capacity(capacity), ..Self::default() }
+    }
+
+    pub(super) fn start_sweep(
+        &mut self,
+        function: &Function,
+        dominators: Option<Rc<DominatorTree<Block>>>,
+    ) {
+        self.marks.resize(function.inst_bound() + function.size() / 8);
+        self.start_stretch();
+        (self.first_stretch, self.dominators) = (self.stretch, dominators);
     }
 
     /// Notes that other invocations may run what follows than ran what came before.
@@ -33,17 +59,45 @@ impl<'a> Numbering<'a> {
         self.stretch += 1;
     }
 
+    /// Whether any sweep has met `inst`.
+    #[inline]
+    pub(super) fn knows(&self, inst: Inst) -> bool {
+        self.marks[inst].stretch != 0
+    }
+
+    /// Whether this sweep has met `inst`.
+    #[inline]
+    pub(super) fn has_passed(&self, inst: Inst) -> bool {
+        self.marks[inst].stretch >= self.first_stretch
+    }
+
+    /// Meets `inst`, which has not changed since the last sweep. Says whether that spares it
+    /// [`Self::find`].
+    #[inline]
+    pub(super) fn pass(&mut self, inst: Inst) -> bool {
+        let mark = &mut self.marks[inst];
+        let is_spared = mark.stretch != 0 && !mark.is_watched;
+        if is_spared {
+            mark.stretch = self.stretch;
+        }
+        is_spared
+    }
+
     /// An earlier instruction that can stand for `inst`. Failing that, `inst` is remembered.
     #[inline]
     pub(super) fn find(&mut self, function: View<'_>, inst: Inst) -> Option<Inst> {
         let op = function.op(inst);
         if matches!(op, Op::Exit | Op::Store | Op::Variable) {
+            self.marks[inst].stretch = self.stretch;
             return None;
         }
         let props = function.stated_props(inst);
         if props.contains(Props::MAY_TERMINATE) {
             self.start_stretch();
         }
+        let is_watched = props.intersects(Props::MAY_TERMINATE | Props::CONVERGENT);
+        let mark = &mut self.marks[inst];
+        *mark = Mark { stretch: self.stretch, is_watched: is_watched | mark.is_watched };
         // A quick sieve. Whether it may be merged is asked only if there is a twin.
         if op != Op::Load && !props.is_pure() {
             return None;
@@ -53,7 +107,6 @@ impl<'a> Numbering<'a> {
         let is_local = def.op == Op::Phi || function.form() != Form::Plain;
         let commutes = props.contains(Props::COMMUTATIVE) && def.operands.len() >= 2;
         let hash = hash(def, commutes, is_local.then_some(block));
-        let new = Entry { inst, stretch: self.stretch, hash };
         // A twin that has died is found too, and overwritten, or such entries would pile up.
         let is_twin = |entry: &Entry| {
             entry.hash == hash
@@ -61,21 +114,29 @@ impl<'a> Numbering<'a> {
                     || same_def(def, function.def(entry.inst), commutes)
                         && same_metadata(function, inst, entry.inst))
         };
-        let Some(entry) = self.seen.find_mut(hash, is_twin) else {
-            self.seen.insert_unique(hash, new, |entry| entry.hash);
+        let Some(entry) = self.seen.find_mut(spread(hash), is_twin) else {
+            self.seen.insert_unique(spread(hash), Entry { inst, hash }, |entry| spread(entry.hash));
             return None;
         };
-        let home = function.block_of(entry.inst);
-        let is_available = match self.dominators {
-            _ if !function.contains(entry.inst) => false,
-            _ if props.contains(Props::CONVERGENT) => entry.stretch == self.stretch,
-            Some(dominators) if !is_local => dominators.dominates(home, block),
-            _ => home == block,
-        };
-        if is_available && entry.inst != inst && may_merge(function, inst).is_ok() {
-            return Some(entry.inst);
+        let twin = entry.inst;
+        if twin == inst || !function.contains(twin) {
+            entry.inst = inst;
+            return None;
         }
-        *entry = new;
+        let (home, met) = (function.block_of(twin), self.marks[twin].stretch);
+        let is_available = met >= self.first_stretch
+            && match &self.dominators {
+                _ if props.contains(Props::CONVERGENT) => met == self.stretch,
+                Some(dominators) if !is_local => dominators.dominates(home, block),
+                _ => home == block,
+            };
+        if may_merge(function, inst).is_err() {
+            return None;
+        } else if is_available {
+            return Some(twin);
+        }
+        entry.inst = inst;
+        (self.marks[inst].is_watched, self.marks[twin].is_watched) = (true, true);
         None
     }
 
@@ -89,13 +150,21 @@ impl<'a> Numbering<'a> {
                 && function.flags(inst) == Flags::empty()
                 && !function.globals().is_decorated(function.annotations(inst))
         };
-        let inst = self.seen.find(hash(def, true, None), is_it)?.inst;
+        let inst = self.seen.find(spread(hash(def, true, None)), is_it)?.inst;
         let (home, block) = (function.block_of(inst), function.block_of(user));
-        self.dominators.is_none_or(|tree| tree.dominates(home, block)).then_some(inst)
+        (self.has_passed(inst)
+            && self.dominators.as_ref().is_none_or(|tree| tree.dominates(home, block)))
+        .then_some(inst)
     }
 }
 
-fn hash(def: Def<'_>, commutes: bool, block: Option<Block>) -> u64 {
+/// The table looks at both ends of a hash.
+#[inline]
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+fn hash(def: Def<'_>, commutes: bool, block: Option<Block>) -> u32 {
     let mut hasher = FxHasher::default();
     (def.op, def.ty).hash(&mut hasher);
     block.inspect(|block| block.hash(&mut hasher));
@@ -106,7 +175,7 @@ fn hash(def: Def<'_>, commutes: bool, block: Option<Block>) -> u64 {
     }
     operands.iter().for_each(|operand| operand.hash(&mut hasher));
     def.literals.iter().for_each(|literal| literal.hash(&mut hasher));
-    hasher.finish()
+    hasher.finish() as u32
 }
 
 fn same_def(a: Def<'_>, b: Def<'_>, commutes: bool) -> bool {
@@ -123,5 +192,7 @@ fn same_metadata(function: View<'_>, a: Inst, b: Inst) -> bool {
         let entries = function.globals().entries(function.annotations(inst));
         entries.filter(|entry| entry.kind != AnnotationKind::Name)
     };
-    function.flags(a) == function.flags(b) && decorations(a).eq(decorations(b))
+    let is_decorated = |inst| function.globals().is_decorated(function.annotations(inst));
+    function.flags(a) == function.flags(b)
+        && (!is_decorated(a) && !is_decorated(b) || decorations(a).eq(decorations(b)))
 }

@@ -4,7 +4,7 @@
 use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
-use tepui_ir::{Def, Editor, Flags, Inst, Op, Short, Value};
+use tepui_ir::{Def, Editor, Flags, Inst, Op, Props, Short, Value};
 use tepui_semantics::may_remove;
 
 use super::policy::Policy;
@@ -17,6 +17,8 @@ pub(super) struct Rewriter<'a, 'f> {
     pub(super) policy: Policy<'a>,
     /// What the last simplification made or changed, in the order of the code.
     pub(super) touched: Short<Inst>,
+    /// Arithmetic that has lost all its uses but one.
+    pub(super) lonely: SmallVec<[Inst; 8]>,
     suspects: SmallVec<[Inst; 16]>,
 }
 
@@ -38,7 +40,13 @@ impl DerefMut for Rewriter<'_, '_> {
 
 impl<'a, 'f> Rewriter<'a, 'f> {
     pub(super) fn new(function: &'a mut Editor<'f>, policy: Policy<'a>) -> Self {
-        Self { function, policy, touched: Short::new(), suspects: SmallVec::new() }
+        Self {
+            function,
+            policy,
+            touched: Short::new(),
+            lonely: SmallVec::new(),
+            suspects: SmallVec::new(),
+        }
     }
 
     pub(super) fn parts(&mut self) -> (&mut Editor<'f>, &Policy<'a>) {
@@ -124,9 +132,15 @@ impl<'a, 'f> Rewriter<'a, 'f> {
 
     fn bury(&mut self) {
         while let Some(inst) = self.suspects.pop() {
-            if self.contains(inst) && self.is_dead(inst) {
+            if !self.contains(inst) {
+                continue;
+            } else if self.is_dead(inst) {
                 self.suspect_operands(inst);
                 self.remove(inst);
+            } else if self.only_use(inst).is_some()
+                && self.globals().info(self.op(inst)).props().contains(Props::LANEWISE)
+            {
+                self.lonely.push(inst);
             }
         }
     }

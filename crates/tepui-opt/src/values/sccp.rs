@@ -12,7 +12,9 @@
 //! Every value is taken to be a constant, and every edge never to be taken, until shown otherwise.
 //! Only values are replaced; `dead-cf` then removes the branches.
 
-use tepui_ir::{Block, ConstructKind, Editor, Error, Exit, Inst, Op, Short, Table, Value, View};
+use tepui_ir::{
+    Block, ConstructKind, Editor, Error, Exit, Function, Inst, Op, Short, Table, Value, View,
+};
 use tepui_pass::{Context, FunctionPass};
 
 use super::fold::fold;
@@ -25,6 +27,10 @@ pub(crate) struct Sccp(pub(crate) ValueOptions);
 impl FunctionPass for Sccp {
     fn name(&self) -> &str {
         "sccp"
+    }
+
+    fn applies(&self, function: &Function) -> bool {
+        function.has_branches()
     }
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {

@@ -267,7 +267,7 @@ fn a_conversion_is_left_to_a_device_that_rounds_toward_zero() {
             @wide: f32 = SpecConstant 1.0009 #[SpecId(0)]
             @narrow: f16 = SpecConstantOp FConvert, @wide
             entry GLCompute "main" @main()
-            fn @main() #[{mode}] {{}}"#
+            fn @main() #[mode {mode}] {{}}"#
         );
         let module = run(&["specialize"], &source, |it| it.freeze_spec_constants = true).unwrap();
         assert_eq!(text::print(&module).contains("FConvert"), stays, "{mode}");

@@ -13,7 +13,7 @@ fn modes_hold_for_their_entry_point_and_width_and_for_what_any_may_call() {
         entry GLCompute "a" @a()
         entry GLCompute "b" @b()
         entry GLCompute "c" @c()
-        fn @a() #[RoundingModeRTZ(16), DenormPreserve(32)] {
+        fn @a() #[mode RoundingModeRTZ(16), mode DenormPreserve(32)] {
           %a_half: f16 = FAdd 1.0f16, 1.0f16
           %a_single: f32 = FAdd 1.0f32, 1.0f32
           %a_widened: f32 = FConvert %a_half

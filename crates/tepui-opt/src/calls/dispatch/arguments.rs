@@ -7,7 +7,7 @@
 
 use tepui_ir::{Builder, Def, Flags, Inst, Op, Props, Type, Value, View};
 
-use crate::calls::rebuild::can_rebuild;
+use crate::memory::can_rebuild;
 
 /// How a call's arguments follow from what is passed: trees of [`Step`]s in prefix order.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -13,10 +13,12 @@
 //! There is no recursion, so one variable for each callee says where to go back to. Invocations
 //! that come from different calls meet in a state, so the code must have no convergent op.
 
+use tepui_ir::Renames;
 mod arguments;
 mod spill;
 mod states;
 
+use arguments::{Arguments, Shape};
 use rustc_hash::FxHashMap;
 use tepui_ir::spv::LoopControl;
 use tepui_ir::{
@@ -29,7 +31,6 @@ use tepui_semantics::can_merge;
 use super::budget::Budget;
 use super::single_exit::make_single_exit;
 use super::splice::{Body, prologue};
-use arguments::{Arguments, Shape};
 
 /// The most cases that SPIR-V allows a switch.
 const MAX_STATES: u32 = 16383;
@@ -168,7 +169,11 @@ impl Dispatcher {
         }
         let back = b.load(instance.back);
         b.store(self.state, back);
-        body.splice(function, call.as_inst().expect("a call is an instruction"));
+        body.splice(
+            function,
+            call.as_inst().expect("a call is an instruction"),
+            &mut Renames::new(),
+        );
         self.cut_into_states(function, instance.entry);
     }
 

@@ -10,6 +10,8 @@
 //! These forms hide things from other passes, so this one runs last. It expects simple code,
 //! and simplifies only what it makes.
 
+use super::numbering::Numbering;
+use super::sweep::{Steps, Sweeper};
 mod loads;
 mod matrices;
 mod spec_ops;
@@ -21,7 +23,7 @@ use tepui_pass::{Context, FunctionPass};
 use super::policy::Policy;
 use super::rewriter::{Changed, Rewriter};
 use super::rules::COMBINING;
-use super::simplify::Simplification;
+use super::simplify::improve;
 use crate::ValueOptions;
 
 pub(crate) struct Combine(pub(crate) ValueOptions);
@@ -33,13 +35,32 @@ impl FunctionPass for Combine {
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
         let mut code = Rewriter::new(function, Policy::new(&self.0));
-        let sweep = Simplification { since: code.revision(), step: Some(combine) };
+        let mut sweeper = Sweeper::new(code.revision(), 0);
         loads::widen(&mut code, context);
-        sweep.run(&mut code, context);
+        sweeper.run(self, &mut code, context);
         Ok(())
     }
 }
 
+impl Steps for Combine {
+    const SEES_ALL: bool = true;
+
+    fn on_change(
+        &self,
+        code: &mut Rewriter<'_, '_>,
+        numbering: &Numbering,
+        inst: Inst,
+    ) -> Option<Changed> {
+        improve(code, numbering, inst)
+    }
+
+    #[inline]
+    fn always(&self, code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
+        combine(code, inst)
+    }
+}
+
+#[inline]
 fn combine(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
     match code.op(inst) {
         Op::CompositeExtract => loads::narrow(code, inst),

@@ -1,8 +1,7 @@
 //! Vector instructions for what is done component by component.
 
 use tepui_ir::{Def, Flags, Inst, Op, Props, Short, TypeRule, Value};
-use tepui_semantics::can_compute;
-use tepui_semantics::follows_from_operands;
+use tepui_semantics::{can_compute, follows_from_operands};
 
 use crate::values::rewriter::{Changed, Rewriter};
 use crate::values::vectors::extracted;
