@@ -23,7 +23,7 @@ fn modes_hold_for_their_entry_point_and_width_and_for_what_any_may_call() {
           %b_half: f16 = FAdd 1.0f16, 1.0f16
           %b_precise: f16 = FAdd 1.0f16, 1.0f16 #[NoContraction]
         }
-        fn @c() #[FPFastMathDefault(f32, 458767u32)] {
+        fn @c() #[mode FPFastMathDefault(f32, 458767u32)] {
           %c_half: f16 = FAdd 1.0f16, 1.0f16
           %c_single: f32 = FAdd 1.0f32, 1.0f32
         }
