@@ -10,7 +10,6 @@ pub(crate) const PROMOTE: &[PassKind] = &[SplitVars, VarsToSsa];
 pub(crate) const TIDY: &[PassKind] = &[DeadCf, RemovePhis, SplitVars, VarsToSsa];
 
 /// What takes a view of the whole function, and seldom finds anything that the clean-up has left.
-
 pub(crate) const SEE_THROUGH: &[PassKind] = &[Sccp, Dce];
 
 /// Once calls are gone, a private variable mostly has one user.
