@@ -2,6 +2,7 @@
 
 mod analyze;
 mod completions;
+mod drawing;
 mod engine;
 mod environment;
 mod failure;
@@ -11,6 +12,7 @@ mod link;
 mod lower;
 mod opt;
 mod outputs;
+mod pictures;
 mod printable;
 mod prove;
 mod reading;
@@ -76,7 +78,7 @@ enum Command {
     Analyze(analyze::Args),
     /// Draw control flow, dominators or calls, as DOT for Graphviz
     Graph(graph::Args),
-    /// Run a compute shader, in the interpreter or as native code
+    /// Run a shader in the interpreter or as native code, or draw one to a PNG file
     Run(run::Args),
     /// Prove algebraic rules with the SMT solver Z3, or show values that refute them
     Prove(prove::Args),

@@ -1,18 +1,20 @@
 //! `tepui run`
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tepui::Options;
-use tepui::interp::{Binding, Dispatch, FaultKind};
+use tepui::interp::{Binding, Dispatch, Fault, FaultKind};
 use tepui::ir::Module;
+use tepui::ir::spv::ExecutionModel;
 use tepui::opt::SpecValue;
 
+use crate::drawing::{self, Drawing};
 use crate::engine::Engine;
 use crate::failure::{Failure, Result};
 use crate::reading::Reading;
 use crate::spec_ids::Wanted;
-use crate::{files, saving, tuning};
+use crate::{files, pictures, saving, tuning};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -21,7 +23,10 @@ pub(crate) struct Args {
     /// Bind a buffer that starts with the bytes of a file; SET:BINDING:ELEMENT in an array
     #[arg(long, value_name = "SET:BINDING=FILE", value_parser = parse_buffer)]
     buffer: Vec<(Binding, PathBuf)>,
-    /// Write a buffer's bytes to a file once the shader has ended
+    /// Bind an image that starts with the pixels of a PNG file
+    #[arg(long, value_name = "SET:BINDING=FILE", value_parser = parse_buffer)]
+    image: Vec<(Binding, PathBuf)>,
+    /// Write a buffer's bytes, or an image as PNG, to a file once the shader has ended
     #[arg(long, value_name = "SET:BINDING=FILE", value_parser = parse_buffer)]
     dump: Vec<(Binding, PathBuf)>,
     /// A file with the bytes of the push constants
@@ -43,6 +48,8 @@ pub(crate) struct Args {
     /// How many instructions may run, over all invocations; a large copy counts for each 4 bytes
     #[arg(long, value_name = "N", default_value_t = Dispatch::default().fuel)]
     fuel: u64,
+    #[command(flatten)]
+    drawing: Drawing,
     #[command(flatten)]
     engine: Engine,
     #[command(flatten)]
@@ -74,48 +81,96 @@ fn parse_subgroup_size(text: &str) -> std::result::Result<u32, &'static str> {
     size.ok_or("expected a power of two up to 128")
 }
 
-fn load(args: &Args) -> Result<Module> {
-    let mut module = files::load(&args.input, &args.reading)?;
-    Wanted::new(&args.spec, []).check([&module], Some(&args.input))?;
-    // Only the module knows the types that the values are written in.
+/// The shader, and then the vertex shader if one is given.
+fn load(args: &Args) -> Result<Vec<Module>> {
+    let paths = || [&args.input].into_iter().chain(&args.drawing.vertex);
+    let mut modules: Vec<Module> =
+        paths().map(|path| files::load(path, &args.reading)).collect::<Result<_>>()?;
+    Wanted::new(&args.spec, []).check(&modules, Some(&args.input))?;
+    // Only a module knows the types that the values are written in.
     let mut options = Options::default();
     options.globals.spec_defaults = args.spec.iter().cloned().collect();
-    (tepui::opt::pass("specialize", &options).and_then(|pass| pass.run(&mut module)))
-        .map_err(Failure::in_file(&args.input))?;
-    Ok(module)
+    for (module, path) in modules.iter_mut().zip(paths()) {
+        (tepui::opt::pass("specialize", &options).and_then(|pass| pass.run(module)))
+            .map_err(Failure::in_file(path))?;
+    }
+    Ok(modules)
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let module = args.engine.timed("read", || load(args))?;
+    let mut modules = args.engine.timed("read", || load(args))?;
     let mut dispatch = Dispatch::default();
-    dispatch.buffers = read_buffers(args)?;
-    dispatch.entry_point.clone_from(&args.entry);
+    dispatch.buffers = bind("--buffer", &args.buffer, files::read)?;
+    dispatch.images = bind("--image", &args.image, pictures::read)?;
+    check_dumps(args, &dispatch)?;
     (dispatch.groups, dispatch.subgroup_size) = (args.groups, args.subgroup_size);
-    dispatch.fuel = args.fuel;
+    (dispatch.fuel, dispatch.draw.size) = (args.fuel, args.drawing.size);
     if let Some(file) = &args.push_constants {
         dispatch.push_constants = files::read(file)?;
     }
-    args.engine.run(module, &mut dispatch).map_err(|fault| {
-        let hint = if fault.kind() == FaultKind::OutOfFuel { "; --fuel allows more" } else { "" };
-        Failure::in_file(&args.input)(format!("{fault}{hint}"))
-    })?;
-    args.dump.iter().try_for_each(|(binding, file)| saving::save(file, &dispatch.buffers[binding]))
+
+    let mut triangles = drawing::covering_triangle();
+    if let Some(path) = &args.drawing.vertex {
+        (dispatch.stage, dispatch.draw.vertices) =
+            (Some(ExecutionModel::Vertex), args.drawing.bare_vertices());
+        args.engine.run(modules.remove(1), &mut dispatch).map_err(failure_in(path))?;
+        triangles = dispatch.draw.outputs.drain(..).flatten().collect();
+    }
+    dispatch.entry_point.clone_from(&args.entry);
+    dispatch.stage = args.drawing.png.is_some().then_some(ExecutionModel::Fragment);
+    dispatch.draw.vertices =
+        match dispatch.entry_in(&modules[0]).map_err(failure_in(&args.input))?.model {
+            ExecutionModel::Vertex => args.drawing.bare_vertices(),
+            _ => triangles,
+        };
+    args.engine.run(modules.remove(0), &mut dispatch).map_err(failure_in(&args.input))?;
+
+    args.drawing.save(&dispatch.draw)?;
+    args.dump.iter().try_for_each(|(binding, file)| match dispatch.images.get(binding) {
+        Some(image) => {
+            pictures::save(file, [0, 1].map(|axis| image.extent().size[axis]), image.texels())
+        }
+        None => saving::save(file, &dispatch.buffers[binding]),
+    })
 }
 
-fn read_buffers(args: &Args) -> Result<BTreeMap<Binding, Vec<u8>>> {
-    let mut buffers = BTreeMap::new();
-    for (binding, file) in &args.buffer {
-        if buffers.insert(*binding, files::read(file)?).is_some() {
-            return Err(Failure::new(format_args!("--buffer {binding} is given twice")));
+fn failure_in(path: &Path) -> impl Fn(Fault) -> Failure {
+    move |fault| {
+        let hint = if fault.kind() == FaultKind::OutOfFuel { "; --fuel allows more" } else { "" };
+        Failure::in_file(path)(format!("{fault}{hint}"))
+    }
+}
+
+fn bind<T>(
+    flag: &str,
+    files: &[(Binding, PathBuf)],
+    read: impl Fn(&Path) -> Result<T>,
+) -> Result<BTreeMap<Binding, T>> {
+    let mut bound = BTreeMap::new();
+    for (binding, file) in files {
+        if bound.insert(*binding, read(file)?).is_some() {
+            return Err(Failure::new(format_args!("{flag} {binding} is given twice")));
         }
     }
+    Ok(bound)
+}
+
+fn check_dumps(args: &Args, dispatch: &Dispatch) -> Result<()> {
+    if let Some(binding) = dispatch.images.keys().find(|at| dispatch.buffers.contains_key(at)) {
+        return Err(Failure::new(format_args!("{binding} is given both a buffer and an image")));
+    }
     for (at, (binding, file)) in args.dump.iter().enumerate() {
-        if !buffers.contains_key(binding) {
-            return Err(Failure::new(format_args!("--dump {binding} has no --buffer {binding}")));
+        if !dispatch.buffers.contains_key(binding) && !dispatch.images.contains_key(binding) {
+            return Err(Failure::new(format_args!(
+                "--dump {binding} has no --buffer {binding}, nor an --image"
+            )));
         }
         if args.dump[..at].iter().any(|other| other.1 == *file && other.0 != *binding) {
             return Err(Failure::in_file(file)("two buffers would be dumped to this file"));
         }
+        if args.drawing.png.as_ref() == Some(file) {
+            return Err(Failure::in_file(file)("both --png and --dump would write this file"));
+        }
     }
-    Ok(buffers)
+    Ok(())
 }

@@ -6,6 +6,7 @@ use std::num::NonZero;
 
 use cranelift_codegen::isa::OwnedTargetIsa;
 use tepui::interp::{Dispatch, Fault, FaultKind};
+use tepui::ir::spv::ExecutionModel;
 use tepui::ir::{Func, Module};
 use tepui::{Error, Options};
 
@@ -42,6 +43,13 @@ impl Shader {
         options: &Options,
     ) -> Result<Self, Fault> {
         let entry = dispatch.entry_in(&module)?;
+        if entry.model != ExecutionModel::GLCompute {
+            return Err(Fault::new(
+                FaultKind::Unsupported,
+                "the CPU backend runs only compute shaders",
+            ));
+        }
+        let entry = entry.func;
         target::lower(&mut module, entry, dispatch, options).map_err(unsupported)?;
         let shape =
             Shape { size: workgroup_size(&module, entry)?, subgroup_size: dispatch.subgroup_size };

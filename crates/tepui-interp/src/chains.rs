@@ -52,6 +52,13 @@ impl Step<'_, '_> {
             };
             let part = globals.member(ty, at).ok_or_else(unsupported_type)?;
             pointer = match is_logical {
+                true if class == StorageClass::UniformConstant => {
+                    let mut inner = std::iter::successors(Some(part), |&ty| globals.element(ty));
+                    let stride = inner.try_fold(1_u32, |all, ty| {
+                        all.checked_mul(globals.member_count(ty).unwrap_or(1))
+                    });
+                    stride.and_then(|stride| whole.moved(at.checked_mul(stride)?.into()))
+                }
                 true => self.logical_part(whole, ty, part, at)?,
                 false => layouts.part(globals, whole, ty, at)?,
             };

@@ -23,7 +23,6 @@ use crate::step::Step;
 const MAX_REGISTERS: usize = 1 << 24;
 
 pub(crate) struct Subgroup<'a> {
-    group: [u32; 3],
     /// The local index of lane 0.
     first: u32,
     width: u32,
@@ -35,7 +34,6 @@ pub(crate) struct Subgroup<'a> {
 struct Frame<'a> {
     registers: Registers<'a>,
     /// As in the subgroup.
-    group: [u32; 3],
     first: u32,
     /// Who made the call, and how high their stacks were then.
     callers: Mask,
@@ -48,15 +46,12 @@ struct Frame<'a> {
 }
 
 impl<'a> Subgroup<'a> {
-    pub(crate) fn new(
-        shader: &'a Shader<'a>,
-        group: [u32; 3],
-        first: u32,
-        fuel: &mut Fuel,
-    ) -> Result<Self> {
-        let width = shader.subgroup_size.min(shader.invocations() - first);
-        let mut subgroup = Self { group, first, width, frames: Vec::new(), registers_held: 0 };
-        let frame = subgroup.frame(shader, shader.entry, lanes_below(width), 0, fuel)?;
+    pub(crate) fn new(shader: &'a Shader<'a>, memory: &mut Memory<'a>, first: u32) -> Result<Self> {
+        let width = shader.subgroup_size.min(memory.launch.len() - first);
+        let mut subgroup = Self { first, width, frames: Vec::new(), registers_held: 0 };
+        let (everyone, height) = (lanes_below(width), shader.private_size as usize);
+        let frame =
+            subgroup.frame(shader, shader.entry.func, everyone, height, &mut memory.fuel)?;
         subgroup.frames.push(frame);
         Ok(subgroup)
     }
@@ -67,12 +62,10 @@ impl<'a> Subgroup<'a> {
     }
 
     /// Adds the current instruction and the invocation to the message of `fault`.
-    pub(crate) fn locate(&self, fault: Fault) -> Fault {
+    pub(crate) fn locate(&self, fault: Fault, memory: &Memory<'_>) -> Fault {
         let Some(frame) = self.frames.last() else { return fault };
         let lane = fault.lane.or(lanes(frame.active).next()).unwrap_or(0);
-        let ([x, y, z], index) = (self.group, self.first + lane);
-        let who = format_args!("invocation {index} of group {x},{y},{z}");
-        fault.at(frame.registers.function, frame.inst, who)
+        fault.at(frame.registers.function, frame.inst, memory.launch.describe(self.first + lane))
     }
 
     /// Runs to the end, or up to and not past a workgroup barrier, unless it `resumes` from that.
@@ -93,7 +86,12 @@ impl<'a> Subgroup<'a> {
             let (function, inst) = (frame.registers.function, frame.inst);
             frame.pay(&mut memory.fuel)?;
             match function.op(inst) {
-                Op::Exit => self.exit()?,
+                Op::Exit => self.exit(memory.launch.helpers)?,
+                Op::Kill | Op::TerminateInvocation => {
+                    let ended = frame.active;
+                    memory.launch.helpers |= ended;
+                    self.frames.iter_mut().for_each(|frame| frame.active &= !ended);
+                }
                 Op::FunctionCall => self.call(memory)?,
                 Op::ControlBarrier => {
                     let scope = frame.registers.shader.globals.bits(function.operands(inst)[0]);
@@ -136,7 +134,7 @@ impl<'a> Subgroup<'a> {
         let values = vec![Pointer::undefined(); plan.register_count * width];
         Ok(Frame {
             registers: Registers { shader, function, plan, width, values },
-            group: self.group,
+
             first: self.first,
             callers,
             stack_height,
@@ -174,14 +172,22 @@ impl<'a> Subgroup<'a> {
         self.frames.last_mut().map_or(Ok(()), |caller| caller.finish(memory, host))
     }
 
-    /// Sends each active invocation on from the end of its block.
-    fn exit(&mut self) -> Result<()> {
+    /// Sends each active invocation on from the end of its block. One of the `helpers` ends there
+    /// if its way is undefined, as it is after an atomic.
+    fn exit(&mut self, helpers: Mask) -> Result<()> {
         let Some((frame, outer)) = self.frames.split_last_mut() else { return Ok(()) };
         let function = frame.registers.function;
         let (block, operand) =
             (function.block_of(frame.inst), function.operands(frame.inst).first());
         for lane in lanes(frame.active) {
             let operand = operand.map(|&operand| frame.registers.get(operand, lane)).transpose()?;
+            let is_lost = helpers >> lane & 1 != 0
+                && function.exit(block) != Exit::Return
+                && operand.is_some_and(|it| !it.is_defined());
+            if is_lost {
+                outer.iter_mut().for_each(|caller| caller.active &= !(1 << lane));
+                continue;
+            }
             let decision = || {
                 let bits = operand.and_then(Datum::bits);
                 bits.ok_or_else(|| Fault::undefined("the condition is undefined").in_lane(lane))
@@ -229,7 +235,6 @@ impl<'a> Frame<'a> {
             inst: self.inst,
             active: self.active,
             first: self.first,
-            group: self.group,
         }
     }
 

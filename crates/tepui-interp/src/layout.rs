@@ -4,7 +4,7 @@
 //! with a byte for a Boolean.
 
 use tepui_ir::spv::Decoration;
-use tepui_ir::{AnnotationKind, Global, Globals, Scalar, Table, Type, TypeKind};
+use tepui_ir::{AnnotationKind, Global, Globals, Op, Scalar, Table, Type, TypeKind};
 
 use crate::decorations::Qualifiers;
 use crate::fault::{Fault, Result};
@@ -40,13 +40,18 @@ pub(crate) fn unsupported_type() -> Fault {
     Fault::unsupported("the interpreter cannot hold a value of this type or size")
 }
 
-/// What a scalar or a pointer is stored as.
+/// What a scalar, a pointer or a handle is stored as.
 pub(crate) fn stored_scalar(globals: &Globals, ty: Type) -> Option<Scalar> {
     match globals.kind(ty) {
         TypeKind::Scalar(scalar) => Some(scalar),
         TypeKind::Pointer { .. } => Some(ADDRESS),
+        TypeKind::Opaque if is_handle(globals, ty) => Some(ADDRESS),
         _ => None,
     }
+}
+
+pub(crate) fn is_handle(globals: &Globals, ty: Type) -> bool {
+    matches!(globals.op(ty.global()), Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage)
 }
 
 impl Layouts {

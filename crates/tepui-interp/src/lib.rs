@@ -1,8 +1,9 @@
-//! The reference interpreter: what a compute shader in tepui's IR means.
+//! The reference interpreter: what a compute, vertex or fragment shader in tepui's IR means.
 //!
 //! It runs one workgroup at a time and, within that, one subgroup at a time from barrier to
 //! barrier. The invocations of a subgroup go in step, and those that part ways meet again in the
-//! block after each construct, in a loop's continuing region, and after a call.
+//! block after each construct, in a loop's continuing region, and after a call. A [`Draw`] fills one
+//! subgroup after another with vertices, or with quads of fragments.
 //!
 //! It invents no values. What is uninitialized, or what an op leaves undefined, stays undefined
 //! through all that is computed from it, and is an error once it decides a branch, forms an
@@ -31,37 +32,54 @@ mod binding;
 mod built_ins;
 mod chains;
 mod control;
+mod cube;
 mod decorations;
 mod dispatch;
+mod draw;
 mod fault;
+mod fragment_ops;
 mod fuel;
 mod host;
+mod image;
+mod image_op;
 mod lanes;
+mod launch;
 mod layout;
 mod memory;
 mod ops;
 mod plan;
 mod pointer;
+mod ports;
+mod raster;
 mod registers;
+mod runs;
+mod sampling;
 mod shader;
 mod specialize;
 mod step;
 mod subgroup_ops;
+mod textures;
+mod texturing;
 mod trace;
 mod uniformity;
-mod workgroup;
+mod varyings;
 
 use tepui_ir::Module;
 
 pub use access::{Access, Place};
 pub use binding::Binding;
 pub use dispatch::Dispatch;
+pub use draw::{Draw, Invocation};
 pub use fault::{Fault, FaultKind};
 pub use host::Host;
+pub use image::{Extent, Image, Texel, TexelPlace};
+pub use image_op::{ImageAction, ImageOp};
+pub use sampling::{Comparison, Detail, Filter, Lookup, Sampler, Wrap};
 pub use step::Step;
 pub use trace::{Action, Meeting, Trace};
+pub use varyings::{Interpolation, Slot, Varyings};
 
-/// Runs a compute entry point of `module`, which must be valid, on the buffers of `dispatch`.
+/// Runs an entry point of `module`, which must be valid, on `dispatch`.
 ///
 /// # Errors
 /// If the shader does not run to its end. The buffers then hold what it had written so far.
@@ -78,7 +96,7 @@ pub fn run_hosted(
     dispatch: &mut Dispatch,
     host: &mut dyn Host,
 ) -> Result<(), Fault> {
-    workgroup::run_all(&shader::Shader::new(module, dispatch)?, dispatch, host)
+    runs::run_all(&shader::Shader::new(module, dispatch)?, dispatch, host)
 }
 
 /// As [`run_hosted`], and gives the record of the run.

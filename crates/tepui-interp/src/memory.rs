@@ -8,9 +8,12 @@ use crate::binding::Binding;
 use crate::decorations::Qualifiers;
 use crate::fault::{Fault, Result};
 use crate::fuel::Fuel;
+use crate::launch::Launch;
 use crate::layout::{stored_scalar, unsupported_type};
 use crate::pointer::{FIRST_BUFFER, PRIVATE, PUSH_CONSTANTS, Pointer, SHARED};
+use crate::ports::Port;
 use crate::shader::Shader;
+use crate::textures::Textures;
 
 /// All that changes while a workgroup runs, apart from registers. `None` is an undefined byte.
 pub(crate) struct Memory<'a> {
@@ -19,6 +22,8 @@ pub(crate) struct Memory<'a> {
     pub(crate) shared: Vec<Option<u8>>,
     pub(crate) push_constants: &'a [u8],
     pub(crate) buffers: Vec<(Binding, &'a mut [u8])>,
+    pub(crate) textures: Textures<'a>,
+    pub(crate) launch: Launch<'a>,
     pub(crate) fuel: Fuel,
     /// The volatile and coherent accesses of the current instruction, if the host wants them.
     pub(crate) log: Option<Vec<Access>>,
@@ -118,6 +123,12 @@ impl Memory<'_> {
         })
     }
 
+    /// Gives an input of an invocation its value.
+    pub(crate) fn fill(&mut self, invocation: u32, port: &Port) -> Result<()> {
+        let word = self.launch.input(invocation, port.slot, port.scalar, port.how, [0.0; 2]);
+        self.write(invocation, port.at, port.scalar, word.map(u64::from))
+    }
+
     fn pay_for_copy(&mut self, shader: &Shader<'_>, ty: Type) -> Result<()> {
         shader.layouts.size(ty)?;
         self.fuel.spend(shader.layouts.copying_fuel(ty).into())
@@ -140,7 +151,7 @@ impl Memory<'_> {
         self.log.get_or_insert_default().push(access);
     }
 
-    fn read(&self, invocation: u32, at: Pointer, scalar: Scalar) -> Result<Option<u64>> {
+    pub(crate) fn read(&self, invocation: u32, at: Pointer, scalar: Scalar) -> Result<Option<u64>> {
         let range = span(at, scalar);
         let append = |bits: u64, byte: u8| bits << 8 | u64::from(byte);
         let tracked = |all: &[Option<u8>]| {

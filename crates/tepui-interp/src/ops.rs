@@ -51,8 +51,8 @@ impl Step<'_, '_> {
                 holds.then_some(()).ok_or_else(|| Fault::undefined("the assumption does not hold"))
             }),
             (Op::Undef, _) => self.map(|step, _| step.undefined_result()),
-            // Every write is seen at once.
-            (Op::MemoryBarrier, _) => Ok(()),
+            // Every write is seen at once, and nobody reads what is printed.
+            (Op::MemoryBarrier | Op::DebugPrintf, _) => Ok(()),
             (op, &[target, _, _, ref rest @ ..]) if atomic_update(op).is_some() => {
                 self.map(|step, lane| step.atomic(target, rest, lane))
             }
@@ -60,8 +60,13 @@ impl Step<'_, '_> {
                 let props = self.globals().info(op).props();
                 let has_meaning = op.builtin().is_some() || self.globals().meaning(op).is_some();
                 let is_done = match props.contains(Props::CONVERGENT) {
-                    true => self.subgroup_op()?,
-                    false => props.is_pure() && has_meaning && self.pure_op()?,
+                    true => self.fragment_op()? || self.image_op()? || self.subgroup_op()?,
+                    false if props.contains(Props::SPECULATABLE) => {
+                        has_meaning && self.pure_op()?
+                    }
+                    false => {
+                        self.image_op()? || props.is_pure() && has_meaning && self.pure_op()?
+                    }
                 };
                 if is_done { Ok(()) } else { self.ask_host(host) }
             }
@@ -120,6 +125,10 @@ impl Step<'_, '_> {
 
     /// `rest` holds the operands after the scope and the first memory semantics.
     fn atomic(&mut self, target: Value, rest: &[Value], lane: u32) -> Result<Datum> {
+        // Vulkan, Helper Invocations.
+        if self.is_helper(lane) {
+            return self.undefined_result();
+        }
         let (def, old) = (self.def(), self.load(target, lane)?);
         let TypeKind::Scalar(scalar) = self.globals().kind(def.ty) else {
             return Err(self.unknown_op());

@@ -4,17 +4,20 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use tepui_ir::eval::{Datum, FloatModes};
-use tepui_ir::spv::{BuiltIn, Decoration, StorageClass};
-use tepui_ir::{Func, Global, Globals, Handle, Module, Op, Table, Type, TypeKind, View};
+use tepui_ir::spv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
+use tepui_ir::{
+    EntryPoint, Func, Global, Globals, Handle, Module, Op, Table, Type, TypeKind, View,
+};
 
 use crate::binding::Binding;
 use crate::built_ins::is_provided;
 use crate::decorations::{Qualifiers, reconverges_maximally};
 use crate::dispatch::Dispatch;
 use crate::fault::{Fault, Result};
-use crate::layout::{Layouts, unsupported_type};
+use crate::layout::{Layouts, is_handle, unsupported_type};
 use crate::plan::Plan;
 use crate::pointer::{MAX_BYTES, PRIVATE, PUSH_CONSTANTS, Pointer, SHARED};
+use crate::ports::{Port, ports};
 use crate::specialize::specialize;
 
 const MAX_INVOCATIONS: u32 = 1 << 14;
@@ -23,7 +26,7 @@ pub(crate) struct Shader<'a> {
     module: &'a Module,
     pub(crate) globals: Cow<'a, Globals>,
     pub(crate) layouts: Layouts,
-    pub(crate) entry: Func,
+    pub(crate) entry: &'a EntryPoint,
     pub(crate) local_size: [u32; 3],
     pub(crate) subgroup_size: u32,
     pub(crate) float_modes: FloatModes,
@@ -31,23 +34,24 @@ pub(crate) struct Shader<'a> {
     /// Constants, and pointers to variables.
     values: Table<Global, Option<Datum>>,
     /// The variables that start with a value.
-    pub(crate) initial_values: Vec<(Pointer, Type, InitialValue)>,
+    pub(crate) initial_values: Vec<(Pointer, Type, Datum)>,
+    /// Each in the order of their addresses.
+    pub(crate) inputs: Vec<Port>,
+    pub(crate) outputs: Vec<Port>,
+    /// Where each variable of images or samplers is bound. A pointer into one holds its position
+    /// here, and the number of an element.
+    pub(crate) descriptors: Vec<Binding>,
     /// How many bytes global variables take of each invocation's memory.
     pub(crate) private_size: u32,
     pub(crate) shared_size: u32,
     plans: Vec<OnceCell<Plan>>,
 }
 
-pub(crate) enum InitialValue {
-    Constant(Datum),
-    BuiltIn(BuiltIn),
-}
-
 impl<'a> Shader<'a> {
     pub(crate) fn new(module: &'a Module, dispatch: &Dispatch) -> Result<Self> {
         let Dispatch { subgroup_size, ref specialization, .. } = *dispatch;
         let entry = dispatch.entry_in(module)?;
-        let entry_name = module.view(entry).global();
+        let entry_name = module.view(entry.func).global();
         let float_modes = FloatModes::of(module.globals(), entry_name);
         let mut order = module.globals().definition_order();
         let globals = specialize(module.globals(), &order, specialization, float_modes);
@@ -64,6 +68,9 @@ impl<'a> Shader<'a> {
             local_size: [1; 3],
             subgroup_size,
             initial_values: Vec::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            descriptors: Vec::new(),
             private_size: 0,
             shared_size: 0,
             float_modes,
@@ -103,7 +110,9 @@ impl<'a> Shader<'a> {
         let name = name.map_or(String::new(), |name| format!(" `{name}`"));
         let class = globals.storage_class(globals.ty(global));
         match (self.binding(global), class, self.built_in(global)) {
-            (Some(binding), ..) => Fault::bad_dispatch(format!("no buffer is bound at {binding}")),
+            (Some(binding), Some(StorageClass::StorageBuffer | StorageClass::Uniform), _) => {
+                Fault::bad_dispatch(format!("no buffer is bound at {binding}"))
+            }
             (_, Some(_), Some(which)) => {
                 Fault::unsupported(format!("the interpreter has no built-in {which:?}"))
             }
@@ -139,30 +148,38 @@ impl<'a> Shader<'a> {
     }
 
     pub(crate) fn undefined(&self, ty: Type) -> Result<Datum> {
-        match self.globals.storage_class(ty) {
-            Some(_) => Ok(Pointer::undefined()),
-            None => Datum::undefined(&self.globals, ty).ok_or_else(unsupported_type),
+        match self.globals.storage_class(ty).is_some() || is_handle(&self.globals, ty) {
+            true => Ok(Pointer::undefined()),
+            false => Datum::undefined(&self.globals, ty).ok_or_else(unsupported_type),
         }
     }
 
     fn allocate(&mut self, variable: Global, dispatch: &Dispatch) -> Option<Pointer> {
         let def = self.globals.def(variable);
         let pointee = self.globals.pointee(def.ty)?;
-        let mut initial = match def.operands.first() {
-            Some(init) => Some(InitialValue::Constant(self.values[init.as_global()?].clone()?)),
+        let initial = match def.operands.first() {
+            Some(init) => Some(self.values[init.as_global()?].clone()?),
             None => None,
         };
-        let allocation = match self.globals.storage_class(def.ty)? {
+        let class = self.globals.storage_class(def.ty)?;
+        let is_drawn = self.entry.model != ExecutionModel::GLCompute;
+        let allocation = match class {
             StorageClass::Private => PRIVATE,
-            StorageClass::Input => {
-                let which = self.built_in(variable).filter(|b| is_provided(*b))?;
-                initial = Some(InitialValue::BuiltIn(which));
+            StorageClass::Input if is_drawn || self.built_in(variable).is_some_and(is_provided) => {
                 PRIVATE
+            }
+            StorageClass::Output if is_drawn => PRIVATE,
+            StorageClass::UniformConstant
+                if is_handle(&self.globals, self.globals.innermost(pointee)) =>
+            {
+                let pointer = Pointer::new(self.descriptors.len().try_into().ok()?, 0);
+                self.descriptors.push(self.binding(variable)?);
+                return Some(pointer);
             }
             // Blocks have an explicit layout, and all start at one place.
             StorageClass::Workgroup if !self.layouts.is_block(pointee) => SHARED,
             StorageClass::PushConstant => return Some(Pointer::new(PUSH_CONSTANTS, 0)),
-            _ => {
+            StorageClass::StorageBuffer | StorageClass::Uniform => {
                 // Any buffer of an array stands for it, until an index picks one.
                 let first = self.binding(variable)?;
                 let is_array = !matches!(self.globals.kind(pointee), TypeKind::Struct { .. });
@@ -170,24 +187,32 @@ impl<'a> Shader<'a> {
                 let (&bound, _) = dispatch.buffers.range(first..=last).next()?;
                 return dispatch.address(bound).map(Pointer::from_bits);
             }
+            _ => return None,
         };
         let used =
             if allocation == SHARED { &mut self.shared_size } else { &mut self.private_size };
         let end = used.checked_add(self.layouts.size(pointee).ok()?).filter(|&e| e <= MAX_BYTES)?;
         let pointer = Pointer::new(allocation, std::mem::replace(used, end));
+        match class {
+            StorageClass::Input => {
+                self.inputs.extend(ports(&self.globals, &self.layouts, variable, pointer)?)
+            }
+            // The outputs of another entry point may have initializers.
+            StorageClass::Output if self.entry.interface.contains(&variable) => {
+                self.outputs.extend(ports(&self.globals, &self.layouts, variable, pointer)?)
+            }
+            _ => {}
+        }
         self.initial_values.extend(initial.map(|initial| (pointer, pointee, initial)));
         Some(pointer)
     }
 
     fn binding(&self, variable: Global) -> Option<Binding> {
-        let class = self.globals.storage_class(self.globals.ty(variable))?;
         let number = |decoration| self.globals.decoration(variable, decoration)?.first().copied();
-        matches!(class, StorageClass::StorageBuffer | StorageClass::Uniform).then_some(
-            Binding::new(
-                number(Decoration::DescriptorSet).unwrap_or(0),
-                number(Decoration::Binding)?,
-            ),
-        )
+        Some(Binding::new(
+            number(Decoration::DescriptorSet).unwrap_or(0),
+            number(Decoration::Binding)?,
+        ))
     }
 
     fn built_in(&self, global: Global) -> Option<BuiltIn> {
@@ -195,7 +220,10 @@ impl<'a> Shader<'a> {
     }
 
     fn find_local_size(&self) -> Result<[u32; 3]> {
-        let size = (self.globals.workgroup_size(self.view(self.entry).global()))
+        if self.entry.model != ExecutionModel::GLCompute {
+            return Ok([self.subgroup_size, 1, 1]);
+        }
+        let size = (self.globals.workgroup_size(self.view(self.entry.func).global()))
             .ok_or_else(|| Fault::bad_dispatch("the entry point has no workgroup size"))?;
         let invocations = size.into_iter().fold(1, u32::saturating_mul);
         if !(1..=MAX_INVOCATIONS).contains(&invocations) {

@@ -4,15 +4,18 @@ use std::fmt;
 
 use tepui_ir::eval::Datum;
 use tepui_ir::spv::StorageClass;
-use tepui_ir::{Def, Globals, Inst, Type, Value, View};
+use tepui_ir::{Def, Globals, Inst, Op, Scalar, Type, Value, View};
 
 use crate::binding::Binding;
 use crate::decorations::InstDecorations;
+use crate::draw::Invocation;
 use crate::fault::{Fault, Result};
 use crate::lanes::{Mask, lanes};
+use crate::layout::{is_handle, unsupported_type};
 use crate::memory::Memory;
 use crate::pointer::{FIRST_BUFFER, Pointer};
 use crate::registers::Registers;
+use crate::varyings::{Interpolation, Slot, Varyings};
 
 /// An instruction, run by the active invocations of one subgroup.
 ///
@@ -25,7 +28,6 @@ pub struct Step<'s, 'a> {
     pub(crate) active: Mask,
     /// The local index of lane 0.
     pub(crate) first: u32,
-    pub(crate) group: [u32; 3],
 }
 
 impl fmt::Debug for Step<'_, '_> {
@@ -70,7 +72,7 @@ impl<'a> Step<'_, 'a> {
     /// What `value` is in `lane`: an operand, say, or the instruction itself once it has run.
     ///
     /// # Errors
-    /// If it is a global that has no value here, such as an image or a buffer that is not bound.
+    /// If it is a global that has no value here, such as a buffer that is not bound.
     #[inline]
     pub fn value(&self, value: impl Into<Value>, lane: u32) -> Result<&Datum> {
         self.registers.get(value.into(), lane)
@@ -87,19 +89,97 @@ impl<'a> Step<'_, 'a> {
     /// # Errors
     /// If the address is undefined or out of bounds.
     pub fn load(&mut self, pointer: Value, lane: u32) -> Result<Datum> {
-        let (at, ty) = self.target(pointer, lane)?;
-        let at = at.qualified(self.decorations().reads);
-        self.memory.load(self.registers.shader, self.first + lane, at, ty)
+        let (class, ty) = self.pointer_type(pointer)?;
+        // What a helper gets from an atomic is undefined, and it cannot help using that.
+        if self.is_helper(lane) && !self.value(pointer, lane)?.is_defined() {
+            return self.registers.shader.undefined(ty);
+        }
+        let at = self.target(pointer, lane)?.0.qualified(self.decorations().reads);
+        match class {
+            StorageClass::UniformConstant => self.load_handle(at, ty),
+            StorageClass::Image => {
+                let scalar = self.texel_scalar(ty)?;
+                Ok(Datum::scalar(scalar, (*self.memory.textures.word(at)?).into()))
+            }
+            _ => self.memory.load(self.registers.shader, self.first + lane, at, ty),
+        }
     }
 
-    /// Writes `value` to where `pointer` points in `lane`.
+    fn load_handle(&self, at: Pointer, ty: Type) -> Result<Datum> {
+        let first = self.registers.shader.descriptors.get(usize::from(at.allocation));
+        let binding = first
+            .filter(|_| is_handle(self.globals(), ty))
+            .ok_or_else(unsupported_type)?
+            .with_element(at.offset);
+        let op = self.globals().op(ty.global());
+        let [image, sampler] =
+            [Op::TypeSampler, Op::TypeImage].map(|other| (op != other).then_some(binding));
+        self.memory.textures.handle(image, sampler).map(Datum::from)
+    }
+
+    fn texel_scalar(&self, ty: Type) -> Result<Scalar> {
+        let shape =
+            self.globals().shape(ty).filter(|&(scalar, count)| scalar.bits() == 32 && count == 1);
+        Ok(shape.ok_or_else(unsupported_type)?.0)
+    }
+
+    /// Writes `value` to where `pointer` points in `lane`. A helper writes only its own memory.
     ///
     /// # Errors
     /// As for [`Self::load`], or if something undefined would get into a buffer.
     pub fn store(&mut self, pointer: Value, lane: u32, value: &Datum) -> Result<()> {
-        let (at, ty) = self.target(pointer, lane)?;
-        let at = at.qualified(self.decorations().writes);
-        self.memory.store(self.registers.shader, self.first + lane, at, ty, value)
+        let (class, ty) = self.pointer_type(pointer)?;
+        let is_own =
+            matches!(class, StorageClass::Function | StorageClass::Private | StorageClass::Output);
+        if !is_own && self.is_helper(lane) {
+            return Ok(());
+        }
+        let at = self.target(pointer, lane)?.0.qualified(self.decorations().writes);
+        match class {
+            StorageClass::UniformConstant => {
+                Err(Fault::undefined("a descriptor cannot be written"))
+            }
+            StorageClass::Image => {
+                self.texel_scalar(ty)?;
+                let bits = value
+                    .bits()
+                    .ok_or_else(|| Fault::undefined("a texel gets an undefined value"))?;
+                self.memory.textures.word(at).map(|word| *word = bits as u32)
+            }
+            _ => self.memory.store(self.registers.shader, self.first + lane, at, ty, value),
+        }
+    }
+
+    /// The vertex or the fragment in `lane`, unless the shader is for compute.
+    pub fn invocation(&self, lane: u32) -> Option<&Invocation<'a>> {
+        self.memory.launch.invocations.get(lane as usize)
+    }
+
+    /// Whether `lane` is a helper, from the start or since it was demoted.
+    #[inline]
+    pub fn is_helper(&self, lane: u32) -> bool {
+        self.memory.launch.is_helper(lane)
+    }
+
+    /// A word of the inputs of `lane` that is not interpolated, if it is defined. In a compute shader,
+    /// those are the built-ins.
+    pub fn input(&self, slot: Slot, lane: u32) -> Option<u32> {
+        self.memory.launch.input(
+            self.first + lane,
+            slot,
+            Scalar::U32,
+            Interpolation::Flat,
+            [0.0; 2],
+        )
+    }
+
+    /// The outputs of `lane` that are in no variable, unless the shader is for compute.
+    pub fn outputs(&mut self, lane: u32) -> Option<&mut Varyings> {
+        self.memory.launch.outputs.get_mut(lane as usize)
+    }
+
+    pub(crate) fn group(&self) -> [u32; 3] {
+        self.memory.launch.grid.group
     }
 
     /// The bytes of the buffer at `binding`, if there is one.

@@ -61,7 +61,7 @@ impl<'h> Tracer<'h> {
 
     fn meet(&mut self, step: &Step<'_, '_>, action: Action) {
         let invocations = step.lanes().map(|lane| step.local_index(lane)).collect();
-        self.trace.meetings.insert(Meeting { group: step.group, invocations, action });
+        self.trace.meetings.insert(Meeting { group: step.group(), invocations, action });
     }
 }
 
@@ -86,7 +86,7 @@ impl Host for Tracer<'_> {
         for &access in accesses {
             let Access { invocation, place, is_write, is_volatile } = access;
             if is_volatile {
-                self.trace.volatile.entry((step.group, invocation)).or_default().push(access);
+                self.trace.volatile.entry((step.group(), invocation)).or_default().push(access);
             }
             if step.registers.shader.reconverges_maximally
                 && place != Place::Private

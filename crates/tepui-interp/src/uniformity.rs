@@ -81,6 +81,20 @@ impl Step<'_, '_> {
         Ok(())
     }
 
+    /// As for [buffers](Self::check_descriptor). glslang decorates an image where it is loaded, and not
+    /// what combines it with a sampler, so that counts too.
+    pub(crate) fn check_handle(&self, handle: Value) -> Result<()> {
+        let function = self.function();
+        let is_decorated = |value: Value| {
+            value.as_inst().is_some_and(|inst| function.flags(inst).contains(Flags::NON_UNIFORM))
+        };
+        let sources = |value: Value| function.def(value).operands.iter().copied().chain([value]);
+        if sources(handle).flat_map(sources).any(is_decorated) {
+            return Ok(());
+        }
+        self.expect_uniform(handle, self.active, "an image or a sampler that is not NonUniform")
+    }
+
     /// Vulkan, Push Constant Interface: arrays are accessed with dynamically uniform indices only.
     /// Vectors and matrices take any.
     fn check_push_constant_indices(&mut self, mut pointer: Value) -> Result<()> {

@@ -228,6 +228,19 @@ fn convergent_code_is_rerolled_but_never_dispatched() {
 }
 
 #[test]
+fn nothing_is_dispatched_under_maximal_reconvergence() {
+    let loops = |extension: Option<&str>| {
+        let mut module = tower(4, BRANCHING, "%r: u32 = IAdd %x, 1u32");
+        module.header_mut().extensions.extend(extension.map(str::to_owned));
+        constructs(
+            &inline(module, &options(InlineMode::All, Some(0))).unwrap(),
+            ConstructKind::Loop,
+        )
+    };
+    assert_eq!([loops(None), loops(Some("SPV_KHR_maximal_reconvergence"))], [1, 0]);
+}
+
+#[test]
 fn what_cannot_be_made_call_free_is_an_error() {
     let error = inline(tower(40, BRANCHING, SUBGROUP_SUM), &options(InlineMode::All, None));
     let error = error.unwrap_err().to_string();

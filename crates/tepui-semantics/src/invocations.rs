@@ -63,6 +63,15 @@ pub fn may_regroup(function: View<'_>, inst: Inst) -> bool {
     function.stated_props(inst).contains(Props::UNKNOWN) && traces_rays(function)
 }
 
+/// Whether invocations that come from different calls may run a function with these `props`
+/// together. Under maximal reconvergence, any access to memory may show who does
+/// (SPV_KHR_maximal_reconvergence, Reconvergence).
+pub fn may_share_calls(function: View<'_>, props: Props) -> bool {
+    let is_settled =
+        || function.header().extensions.iter().any(|name| name == "SPV_KHR_maximal_reconvergence");
+    !props.contains(Props::CONVERGENT) && !is_settled()
+}
+
 /// Whether `inst` gives all of a subgroup the reduction of what each has. Scans, and reductions over
 /// clusters, do not (SPIR-V, Group Operation).
 pub fn is_reduction(function: View<'_>, inst: Inst) -> bool {

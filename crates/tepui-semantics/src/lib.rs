@@ -50,7 +50,9 @@ pub use alias::{Overlap, is_read_only, memory_of};
 pub use calls::{cannot_inline, must_inline};
 pub use clobber::Obstacles;
 pub use floats::{FloatEnvironment, Floats, is_float, keeps_range, may_fold};
-pub use invocations::{is_reduction, is_same_for_all, may_regroup, needs_uniform, takes_any_index};
+pub use invocations::{
+    is_reduction, is_same_for_all, may_regroup, may_share_calls, needs_uniform, takes_any_index,
+};
 pub use legality::{
     follows_from_operands, may_anticipate, may_forward, may_join, may_merge, may_move, may_move_to,
     may_remove, may_repeat, may_specialize, may_speculate, may_undefine,

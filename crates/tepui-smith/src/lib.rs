@@ -1,4 +1,4 @@
-//! A generator of valid compute shaders, and the checks that fuzz tepui with them.
+//! A generator of valid compute, vertex and fragment shaders, and the checks that fuzz tepui with them.
 //!
 //! ```
 //! use tepui_smith::{Check, Choices, Program};

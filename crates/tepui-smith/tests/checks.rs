@@ -78,8 +78,8 @@ fn programs_take_every_kind_of_exit_that_compute_shaders_have() {
 
 #[test]
 fn programs_are_valid_for_vulkan_before_and_after_optimization() {
-    for seed in 0..15 {
-        let mut module = Program::generate(&mut Choices::from_seed(seed)).module;
+    for seed in 0..std::env::var("TEPUI_SEEDS").map_or(30, |seeds| seeds.parse().unwrap()) {
+        let mut module = Program::for_any_stage(&mut Choices::from_seed(seed)).module;
         tepui_testing::validate(&tepui_spirv::write(&module).unwrap());
         tepui_opt::pipeline(&Default::default()).run(&mut module).unwrap();
         tepui_testing::validate(&tepui_spirv::write(&module).unwrap());
@@ -89,8 +89,8 @@ fn programs_are_valid_for_vulkan_before_and_after_optimization() {
 #[test]
 fn programs_have_all_that_a_pass_could_lose() {
     let print =
-        |seed| tepui_ir::text::print(&Program::generate(&mut Choices::from_seed(seed)).module);
-    let all: String = (0..300).map(print).collect();
+        |seed| tepui_ir::text::print(&Program::for_any_stage(&mut Choices::from_seed(seed)).module);
+    let all: String = (0..600).map(print).collect();
     for word in [
         "NoSignedWrap",
         "NoUnsignedWrap",
@@ -105,6 +105,15 @@ fn programs_have_all_that_a_pass_could_lose() {
         "mode DenormFlushToZero",
         "mode MaximallyReconvergesKHR",
         "GroupNonUniformBroadcast ",
+        "entry Vertex",
+        "Kill",
+        "DemoteToHelperInvocation\n",
+        "DPdx",
+        "InterpolateAtOffset",
+        "ImageSampleImplicitLod",
+        "ImageSampleProj",
+        "ImageGather",
+        "ImageWrite",
     ] {
         assert!(all.contains(word), "no program has {word}");
     }

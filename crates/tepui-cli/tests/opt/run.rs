@@ -56,7 +56,7 @@ fn what_does_not_fit_is_named() {
     let sandbox = sandbox();
     for (code, flags, cause) in [
         (1, "--fuel 5", "--fuel allows more"),
-        (1, "--entry other", "no compute entry point `other`"),
+        (1, "--entry other", "no compute, vertex or fragment entry point `other`"),
         (1, "--spec 3=0.5", "`0.5`"),
         (1, "--buffer 0:0=in", "--buffer 0:0 is given twice"),
         (1, "--buffer 0:1=absent", "absent: "),
@@ -99,4 +99,75 @@ fn a_build_without_native_code_says_so() {
 #[test]
 fn the_interpreter_says_which_flags_it_ignores() {
     assert!(sandbox().says(0, &format!("{RUN} -O")).contains("are for --engine cpu"));
+}
+
+fn write_shader(sandbox: &Sandbox, name: &str, source: &str) {
+    let words = tepui_testing::compile(name, &format!("#version 450\n{source}"), &[]);
+    sandbox.write(&format!("{name}.spv"), tepui_testing::bytes(&words));
+}
+
+fn pixels(sandbox: &Sandbox, name: &str) -> Vec<[u8; 4]> {
+    let mut reader =
+        png::Decoder::new(std::io::Cursor::new(sandbox.read(name))).read_info().unwrap();
+    let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+    reader.next_frame(&mut bytes).unwrap();
+    bytes.as_chunks().0.to_vec()
+}
+
+const RAMP: &str = "layout(location = 0) in vec2 uv; layout(location = 0) out vec3 colour;
+void main() { if (uv.x + uv.y > 1.2) discard; colour = vec3(uv, 2); }";
+
+#[test]
+fn draws_a_fragment_shader_and_samples_the_picture() {
+    let sandbox = Sandbox::new();
+    write_shader(&sandbox, "ramp.frag", RAMP);
+    sandbox.ok("run ramp.frag.spv --png ramp.png --size 2x2");
+    let ramp = [[64, 64, 255, 255], [191, 64, 255, 255], [64, 191, 255, 255], [0; 4]];
+    assert_eq!(pixels(&sandbox, "ramp.png"), ramp);
+
+    let mirror = "layout(binding = 1) uniform sampler2D picture;
+        layout(location = 3) in vec2 uv; layout(location = 0) out vec4 colour;
+        void main() { colour = texture(picture, uv.yx); }";
+    write_shader(&sandbox, "mirror.frag", mirror);
+    let run = "run mirror.frag.spv --png mirror.png --size 2x2";
+    sandbox.ok(&format!("{run} --image 0:1=ramp.png --dump 0:1=same.png"));
+    assert_eq!(pixels(&sandbox, "mirror.png"), [0, 2, 1, 3].map(|at| ramp[at]));
+    assert_eq!(pixels(&sandbox, "same.png"), ramp);
+    assert!(sandbox.says(1, run).contains("no image is bound at 0:1 (pixel 0,0)"));
+    assert!(
+        sandbox.says(1, &format!("{run} --image 0:1=ramp.frag.spv")).contains("ramp.frag.spv: ")
+    );
+}
+
+#[test]
+fn a_vertex_shader_makes_the_triangles() {
+    let sandbox = sandbox();
+    write_shader(&sandbox, "ramp.frag", RAMP);
+    let corner = "layout(location = 0) out vec2 uv;
+        void main() {
+            gl_Position = vec4(vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 1.5 - 1, 0, 1);
+            uv = vec2(1, 0);
+        }";
+    write_shader(&sandbox, "corner.vert", corner);
+    let run = "run ramp.frag.spv --png out.png";
+    sandbox.ok(&format!("{run} --size 2x2 --vertex corner.vert.spv"));
+    assert_eq!(pixels(&sandbox, "out.png"), [[255, 0, 255, 255], [0; 4], [0; 4], [0; 4]]);
+    for (code, flags, cause) in [
+        (1, "--vertex scale.spv", "scale.spv: the module has no vertex entry point"),
+        (1, "--size 100000x100000", "has over 4194304 pixels"),
+        (1, "--subgroup-size 2", "a quad"),
+        (2, "--size 0x4", "a width and a height"),
+    ] {
+        let message = sandbox.says(code, &format!("{run} {flags}"));
+        assert!(message.contains(cause), "{message}");
+    }
+    assert!(sandbox.says(1, "run scale.spv --png out.png").contains("no fragment entry point"));
+}
+
+#[test]
+fn undefined_colours_are_counted() {
+    let sandbox = Sandbox::new();
+    write_shader(&sandbox, "root.frag", &RAMP.replace("vec3(uv, 2)", "sqrt(uv.xxx - 0.5)"));
+    let message = sandbox.says(0, "run root.frag.spv --png out.png --size 2x2");
+    assert!(message.contains("the colour of 2 pixels is undefined"), "{message}");
 }

@@ -92,7 +92,7 @@ fn what_is_missing_is_named() {
     faults(unbound, BadDispatch, "no buffer is bound at 2:1");
     let image =
         "layout(binding = 1) uniform sampler2D t; void main() { o[0] = textureSize(t, 0).x; }";
-    faults(image, Unsupported, "UniformConstant variable `t`");
+    faults(image, BadDispatch, "no image is bound at 0:1");
     let clock = include_str!("../double.tir").replace("IAdd %old, %old", "ReadClockKHR 3u32");
     let fault = run(&parse(&clock).unwrap(), dispatch(1)).unwrap_err();
     assert!(fault.to_string().contains("the interpreter cannot run ReadClockKHR"), "{fault}");

@@ -1,8 +1,10 @@
 //! Shaders whose results are worked out by hand.
 
+mod drawing;
 mod faults;
 mod float_modes;
 mod hosts;
+mod images;
 mod memory;
 mod promises;
 mod together;

@@ -14,22 +14,22 @@ mod pointer;
 mod pools;
 
 use rustc_hash::FxHashSet;
-use tepui_ir::Editor;
 use tepui_ir::spv::{Decoration, StorageClass};
-use tepui_ir::{Error, Globals, Inst, Module, Op, Props, Scalar, Type, TypeKind, Value, View};
+use tepui_ir::{
+    Editor, Error, Globals, Inst, Module, Op, Props, Scalar, Type, TypeKind, Value, View,
+};
 use tepui_pass::{Context, Pass};
-use tepui_semantics::{MemoryAccess, is_plain, make_volatile};
+use tepui_semantics::{MemoryAccess, is_plain, make_volatile, split_copy};
 
 use crate::lowering::all_insts;
 use crate::parts::accessed_type;
 use accesses::Accesses;
 use pointer::Ops;
 use pools::Pools;
-use tepui_semantics::layout::{Layouts, is_block};
 
 pub(crate) use pointer::OP_NAMES;
 pub use pointer::{BytePointer, LoweredOps, measured_buffer};
-use tepui_semantics::layout::scalar_size;
+use tepui_semantics::layout::{Layouts, is_block, scalar_size};
 
 /// A kind of memory that can be reached by byte offsets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,20 +141,28 @@ impl ByteOffsets {
     /// Makes an access volatile by its own mask, where it is about to lose the way to a declaration
     /// that says `Volatile` or `Coherent`. Only buffers keep their variables.
     fn keep_qualifiers(&self, function: &mut Editor<'_>) {
+        let is_affected = |view: View<'_>, inst: Inst| {
+            let loses_them = |access: MemoryAccess| {
+                access.address(view).is_some_and(|address| match Space::of(address.class()) {
+                    Some(Space::Buffers) => address.is_volatile(view),
+                    _ => address.is_coherent(view),
+                })
+            };
+            !is_plain(view, inst) && MemoryAccess::all(view, inst).any(loses_them)
+        };
         let view = function.view();
-        let loses_them = |access: MemoryAccess| {
-            access.address(view).is_some_and(|address| match Space::of(address.class()) {
-                Some(Space::Buffers) => address.is_volatile(view),
-                _ => address.is_coherent(view),
-            })
-        };
-        let is_affected = |&inst: &Inst| {
-            self.wants(view, inst)
-                && !is_plain(view, inst)
-                && MemoryAccess::all(view, inst).any(loses_them)
-        };
-        for inst in all_insts(view).filter(is_affected).collect::<Vec<Inst>>() {
-            make_volatile(function, inst);
+        let affected =
+            all_insts(view).filter(|&inst| self.wants(view, inst) && is_affected(view, inst));
+        for inst in affected.collect::<Vec<Inst>>() {
+            // The other side of a copy stays as it is.
+            let copied = accessed_type(function.view(), inst)
+                .filter(|_| function.op(inst) == Op::CopyMemory);
+            for access in copied.map(|ty| split_copy(function, inst, ty)).into_iter().chain([inst])
+            {
+                if is_affected(function.view(), access) {
+                    make_volatile(function, access);
+                }
+            }
         }
     }
 }

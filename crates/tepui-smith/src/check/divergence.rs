@@ -19,7 +19,7 @@ const PREPARATIONS: [&[&str]; 3] = [
 /// Gives the number of times that a claim was put to the test.
 pub(super) fn check(choices: &mut Choices<'_>) -> Result<usize, Failure> {
     let passes = choices.pick(&PREPARATIONS);
-    let Program { mut module, mut dispatch } = Program::generate(choices);
+    let Program { mut module, mut dispatch } = Program::for_any_stage(choices);
     let mut watcher = Watcher::default();
     let outcome = panics::catch(|| -> Result<(), Error> {
         for name in passes {

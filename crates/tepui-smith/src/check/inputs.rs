@@ -82,7 +82,7 @@ impl Format {
     /// A generated program with a few things wrong, mostly in ways that still parse.
     pub(super) fn damaged_program(self, choices: &mut Choices<'_>) -> Result<Vec<u8>, Failure> {
         let mut damage = Choices::from_seed(choices.word().into());
-        let module = Program::generate(choices).module;
+        let module = Program::for_any_stage(choices).module;
         let bytes = match self {
             Self::Text => text::print(&module).into_bytes(),
             Self::Spirv => match tepui_spirv::write(&module) {

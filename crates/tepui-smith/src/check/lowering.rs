@@ -18,7 +18,7 @@ const FUEL_FACTOR: u64 = 1000;
 
 pub(super) fn check(choices: &mut Choices<'_>) -> Result<(), Failure> {
     let plan = Plan::choose(choices);
-    let Program { module, dispatch } = Program::generate(choices);
+    let Program { module, dispatch } = Program::for_any_stage(choices);
     let pipeline = plan.pipeline(&dispatch);
     let mut judge = Judge { profile: plan.profile(), dispatch, expected: None, before: None };
     let mut attempt = |is_thorough: bool| {

@@ -99,7 +99,7 @@ impl Check {
             Self::Passes => recipes::any_passes(choices),
             _ => recipes::standard(choices),
         };
-        let Program { module, dispatch } = Program::generate(choices);
+        let Program { module, dispatch } = Program::for_any_stage(choices);
         Trial { module, dispatch: Some(dispatch), recipe }.check()
     }
 }

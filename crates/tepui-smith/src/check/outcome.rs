@@ -31,6 +31,7 @@ impl Outcome {
     /// The first way in which `found` is not what this outcome allows.
     pub(super) fn difference(&self, found: &Self) -> Option<String> {
         (self.differing_word(found))
+            .or_else(|| self.differing_output(found))
             .or_else(|| self.differing_access(found))
             .or_else(|| self.new_meeting(found))
     }
@@ -41,6 +42,26 @@ impl Outcome {
             let mut pairs = words(expected).zip(words(found)).enumerate();
             let (at, (expected, found)) = pairs.find(|(_, (a, b))| a != b)?;
             Some(format!("word {at} of buffer {binding} is {found}, not {expected}"))
+        })
+    }
+
+    /// The sign of a zero is no part of a result.
+    fn differing_output(&self, found: &Self) -> Option<String> {
+        let (expected, found) = (&self.dispatch, &found.dispatch);
+        if let Some((binding, _)) = expected.images.iter().find(|(at, it)| found.images[at] != **it)
+        {
+            return Some(format!("image {binding} differs"));
+        }
+        let mut pairs = expected.draw.outputs.iter().zip(&found.draw.outputs).enumerate();
+        pairs.find_map(|(at, pair)| match pair {
+            (Some(expected), Some(found)) => expected.iter().find_map(|(slot, &expected)| {
+                let found = found.get(slot);
+                let is_same =
+                    found.is_some_and(|&found| found == expected || (found | expected) << 1 == 0);
+                (!is_same).then(|| format!("{slot:?} of output {at} is {found:?}, not {expected}"))
+            }),
+            (None, None) => None,
+            _ => Some(format!("fragment {at} is discarded in only one run")),
         })
     }
 

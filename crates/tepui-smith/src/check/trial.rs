@@ -184,6 +184,9 @@ impl Trial {
                 let words: Vec<u32> = words(&dispatch.push_constants).collect();
                 _ = writeln!(case, "// push constants {words:?}");
             }
+            for vertex in &dispatch.draw.vertices {
+                _ = writeln!(case, "// vertex {vertex:?}");
+            }
             for (binding, bytes) in buffers {
                 _ = writeln!(
                     case,

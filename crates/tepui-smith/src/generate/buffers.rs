@@ -52,11 +52,13 @@ struct Maker<'a> {
 }
 
 impl Buffers {
+    /// There are fewer for a program that never `reads_back` what it has written.
     pub(super) fn new(
         module: &mut Module,
         dispatch: &mut Dispatch,
         choices: &mut Choices<'_>,
         invocations: u32,
+        reads_back: bool,
     ) -> Self {
         let is_modern = module.header().version >= (1, 5);
         let word = module.globals_mut().scalar_type(Scalar::U32);
@@ -69,8 +71,10 @@ impl Buffers {
             output_alias: outputs.get(1).copied(),
             input: choices.one_in(2).then(|| maker.input(choices)),
             array: (is_modern && choices.one_in(4)).then(|| maker.array()),
-            far: (is_modern && choices.one_in(6)).then(|| maker.far(choices, invocations)),
-            mailbox: choices.one_in(5).then(|| maker.mailbox(choices, is_modern, invocations)),
+            far: (reads_back && is_modern && choices.one_in(6))
+                .then(|| maker.far(choices, invocations)),
+            mailbox: (reads_back && choices.one_in(5))
+                .then(|| maker.mailbox(choices, is_modern, invocations)),
         };
         // An address depends on which buffers there are.
         for binding in maker.addressed {

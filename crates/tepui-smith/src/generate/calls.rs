@@ -22,6 +22,7 @@ pub(super) struct Traits {
     pub(super) cost: u32,
     pub(super) has_subgroup_ops: bool,
     pub(super) has_barriers: bool,
+    pub(super) may_discard: bool,
 }
 
 pub(super) fn add_callee(module: &mut Module, world: &mut World, choices: &mut Choices<'_>) {
@@ -88,6 +89,11 @@ impl Smith<'_, '_> {
                 let (place, value) = (self.place_in(out, ty), self.spread(hash, ty));
                 self.write(&place, value);
             }
+            None if self.is_main
+                && let Some(interface) = &self.world.interface =>
+            {
+                self.b.store(interface.result, hash)
+            }
             None => {
                 let (rows, (id, _)) = (self.b.u32(1), self.invocation());
                 let column = self.b.u32(self.choices.below(ROW));
@@ -104,9 +110,10 @@ impl Smith<'_, '_> {
     pub(super) fn call(&mut self) {
         let (weight, is_uniform) = (self.rules.weight, self.is_uniform());
         let is_allowed = |callee: &&Callee| {
-            let Traits { cost, has_subgroup_ops, has_barriers } = callee.traits;
+            let Traits { cost, has_subgroup_ops, has_barriers, may_discard } = callee.traits;
             (!has_subgroup_ops || self.rules.may_converge)
                 && (!has_barriers || is_uniform)
+                && (!may_discard || self.rules.may_return)
                 && self.traits.cost + cost * weight <= 2 * MAX_COST
         };
         let Some(callee) = self.choices.recent(self.world.callees.iter().filter(is_allowed)) else {
@@ -114,7 +121,11 @@ impl Smith<'_, '_> {
         };
         self.traits.has_subgroup_ops |= callee.traits.has_subgroup_ops;
         self.traits.has_barriers |= callee.traits.has_barriers;
-        for _ in 0..self.choices.pick(&[1, 1, 1, 2, 3]) {
+        self.traits.may_discard |= callee.traits.may_discard;
+        self.has_returned |= callee.traits.may_discard;
+        // After one call that may discard, the next would find its quads broken.
+        let counts: &[u32] = if callee.traits.may_discard { &[1] } else { &[1, 1, 1, 2, 3] };
+        for _ in 0..self.choices.pick(counts) {
             self.traits.cost += callee.traits.cost * weight;
             let mut arguments = Vec::new();
             for &ty in &callee.params {

@@ -101,7 +101,7 @@ impl Smith<'_, '_> {
         self.flag(result, Flags::NO_CONTRACTION)
     }
 
-    /// Observes every bit but the sign of a chain of steps that round.
+    /// Observes a chain of steps that round.
     pub(super) fn rounding_chain(&mut self) {
         let ty = self.type_of(Scalar::F32, 1);
         let (mut value, mut operand) = (self.expression(ty, 1), self.expression(ty, 0));
@@ -120,7 +120,14 @@ impl Smith<'_, '_> {
             let op = self.choices.pick(&[Op::FMul, Op::FAdd, Op::FSub]);
             value = self.precisely(op, value, operand);
         }
-        let bits = self.b.emit(Op::Bitcast, self.world.word, &[value]);
+        self.observe_bits(value);
+    }
+
+    /// Observes every bit but the sign of floats that need not be tame.
+    pub(super) fn observe_bits(&mut self, value: Value) {
+        let (_, count) = self.shape(self.b.ty(value)).expect("a scalar or a vector");
+        let words = self.type_of(Scalar::U32, count);
+        let bits = self.b.emit(Op::Bitcast, words, &[value]);
         let magnitude = self.with_constant(Op::BitwiseAnd, bits, 0x7fff_ffff);
         self.observe(magnitude);
     }

@@ -1,16 +1,20 @@
-//! Compute shaders that are valid, end, and have one result, all by construction.
+//! Shaders that are valid, end, and have one result, all by construction.
 //!
 //! The generator thinks in a source language's variables, each of which lives either in memory or
 //! in SSA values. Every function folds what it computes into a hash that reaches the output, so
 //! that a fault nearly anywhere shows in a buffer.
 
+use tepui_ir::spv::ExecutionModel;
 mod branches;
 mod buffers;
 mod calls;
 mod counters;
 mod expressions;
 mod floats;
+mod fragments;
 mod idioms;
+mod images;
+mod interface;
 mod loops;
 mod parallel;
 mod places;
@@ -18,6 +22,7 @@ mod promises;
 mod scope;
 mod sharing;
 mod statements;
+mod textures;
 mod world;
 
 pub(crate) use buffers::MAILBOX;
@@ -33,17 +38,32 @@ use world::World;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Program {
-    /// A valid module for Vulkan 1.2, whose entry points are for compute.
+    /// A valid module for Vulkan 1.2, whose entry points are all for one stage.
     pub module: Module,
-    /// Its buffers, specialization values and group counts.
+    /// What it runs on.
     pub dispatch: Dispatch,
 }
 
 impl Program {
-    /// The program that `choices` describe.
+    /// The compute shader that `choices` describe.
     pub fn generate(choices: &mut Choices<'_>) -> Self {
+        Self::for_stage(ExecutionModel::GLCompute, choices)
+    }
+
+    /// As [`Self::for_stage`], and `choices` also pick the stage.
+    pub fn for_any_stage(choices: &mut Choices<'_>) -> Self {
+        let stage = match choices.below(8) {
+            5 => ExecutionModel::Vertex,
+            6 | 7 => ExecutionModel::Fragment,
+            _ => ExecutionModel::GLCompute,
+        };
+        Self::for_stage(stage, choices)
+    }
+
+    /// The shader that `choices` describe, for `GLCompute`, `Vertex` or `Fragment`.
+    pub fn for_stage(stage: ExecutionModel, choices: &mut Choices<'_>) -> Self {
         let mut module = Module::default();
-        let mut world = World::new(&mut module, choices);
+        let mut world = World::new(&mut module, choices, stage);
         for _ in 0..choices.pick(&[0, 0, 0, 1, 1, 2, 3, 5]) {
             calls::add_callee(&mut module, &mut world, choices);
         }

@@ -17,7 +17,7 @@ impl Smith<'_, '_> {
         let (scope, relaxed) = (self.b.u32(Scope::Device.0), self.b.u32(0));
         let (column, word) = (self.choices.below(ROW), self.world.word);
         let index = self.b.u32(column);
-        if self.choices.one_in(2) {
+        if self.world.is_fragment() || self.choices.one_in(2) {
             // Each tally has its own op, and none is ever read.
             let op =
                 [Op::AtomicIAdd, Op::AtomicUMax, Op::AtomicXor, Op::AtomicSMin][column as usize];

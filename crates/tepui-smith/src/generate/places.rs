@@ -5,6 +5,7 @@ use tepui_ir::{Def, Op, Scalar, Type, TypeKind, Value};
 
 use super::Smith;
 use super::buffers::{INPUT_ROWS, ROW, Root};
+use super::interface::TARGET;
 use super::scope::{HASH, Home, Var};
 
 /// A part of a variable.
@@ -14,13 +15,18 @@ pub(super) enum Place {
 }
 
 impl Smith<'_, '_> {
-    /// Brings the buffers, shared memory and private variables into scope.
+    /// Brings the global variables into scope.
     pub(super) fn declare_globals(&mut self) {
         let (zero, one) = (self.b.u32(0), self.b.u32(1));
         let (id, index) = self.invocation();
-        self.declare_part(self.world.buffers.output, vec![one, id]);
-        if let Some(alias) = self.world.buffers.output_alias {
-            self.declare_part(alias, vec![one, id]);
+        let outputs =
+            [self.world.buffers.output].into_iter().chain(self.world.buffers.output_alias);
+        for output in outputs.filter(|_| !self.world.is_fragment()) {
+            self.declare_part(output, vec![one, id]);
+        }
+        let interface = self.world.interface.iter();
+        for &input in interface.clone().flat_map(|it| &it.inputs) {
+            self.declare_part(input, vec![]).is_writable = false;
         }
         if let Some(far) = self.world.buffers.far {
             let far = self.block_at(far);
@@ -31,7 +37,12 @@ impl Smith<'_, '_> {
             self.declare_part(input, vec![zero, row]).is_writable = false;
         }
         let shared = self.world.shared.map(|shared| (shared, vec![index]));
-        let privates = self.world.privates.iter().map(|&private| (private, vec![]));
+        let privates = self
+            .world
+            .privates
+            .iter()
+            .chain(interface.flat_map(|it| &it.outputs))
+            .map(|&private| (private, vec![]));
         for (root, path) in shared.into_iter().chain(privates) {
             let ty = self.declare_part(root, path).ty;
             if self.is_main && self.b.def(root).operands.is_empty() {
@@ -56,6 +67,18 @@ impl Smith<'_, '_> {
     /// The number of this invocation in the dispatch, and in its workgroup.
     pub(super) fn invocation(&mut self) -> (Value, Value) {
         let zero = self.b.u32(0);
+        if let Some(interface) = &self.world.interface {
+            let mut id = self.b.load(interface.id);
+            if self.world.is_fragment() {
+                let [x, y] = [0, 1].map(|axis| {
+                    let centre = self.b.extract(id, &[axis]);
+                    self.b.emit(Op::ConvertFToU, self.world.word, &[centre])
+                });
+                let above = self.with_constant(Op::IMul, y, TARGET[0].into());
+                id = self.b.binary(Op::IAdd, above, x);
+            }
+            return (id, id);
+        }
         let Some((id, index)) = self.world.ids else { return (zero, zero) };
         let id = self.b.access(id, &[zero]);
         let (id, index) = (self.b.load(id), self.b.load(index));
@@ -71,7 +94,7 @@ impl Smith<'_, '_> {
         self.scope.vars.push_mut(Var::new(ty.expect("the path fits"), Home::Memory(root, path)))
     }
 
-    /// Whether `ty` belongs in buffers only.
+    /// Whether `ty` belongs in buffers or in the interface only.
     pub(super) fn is_laid_out(&self, ty: Type) -> bool {
         self.b.globals().is_decorated(self.b.globals().annotations(ty.global()))
     }
@@ -247,8 +270,10 @@ impl Smith<'_, '_> {
 
     /// Only words are volatile, so that no lowering changes how many scalars are accessed.
     fn memory_operands(&mut self, pointer: Value, ty: Type) -> Vec<u32> {
+        let class = self.b.globals().storage_class(self.b.ty(pointer));
+        let is_memory = !matches!(class, Some(StorageClass::Input | StorageClass::Output));
         let is_volatile =
-            self.world.has_volatile && ty == self.world.word && self.choices.one_in(4);
+            self.world.has_volatile && is_memory && ty == self.world.word && self.choices.one_in(4);
         let volatile = if is_volatile { MemoryAccess::Volatile.0 } else { 0 };
         match self.is_address(pointer) {
             true => vec![volatile | MemoryAccess::Aligned.0, 4],

@@ -30,7 +30,7 @@ impl Smith<'_, '_> {
         let may_nest = self.rules.depth < MAX_DEPTH;
         let may_loop = may_nest && self.traits.cost + 4 * self.rules.weight < MAX_COST;
         let is_in_loop = self.rules.breaks_loop.is_some();
-        match self.choices.below(42) {
+        match self.choices.below(if self.world.interface.is_some() { 56 } else { 42 }) {
             5..=7 => self.declaration(),
             8 | 9 => self.observation(),
             10..=13 if may_nest => self.if_statement(),
@@ -55,6 +55,8 @@ impl Smith<'_, '_> {
             39 if self.world.buffers.array.is_some() => self.non_uniform_buffer(),
             40 if may_loop && self.world.buffers.mailbox.is_some() => self.wait(),
             41 if self.world.reconverges => self.signal_between_ifs(),
+            42..=48 if may_nest && self.world.is_fragment() => self.fragment_statement(),
+            49.. if !self.world.textures.is_empty() => self.image_op(),
             _ => self.assignment(),
         }
     }
@@ -113,8 +115,10 @@ impl Smith<'_, '_> {
 
     /// Copies or swaps whole variables or parts of them.
     fn copy(&mut self) {
-        let rows =
-            (0..self.scope.vars.len()).filter(|&var| self.is_laid_out(self.scope.vars[var].ty));
+        let rows = (0..self.scope.vars.len()).filter(|&var| {
+            let ty = self.scope.vars[var].ty;
+            self.is_laid_out(ty) && self.b.globals().element(ty).is_some()
+        });
         let rows: Vec<usize> = rows.collect();
         if !rows.is_empty() && self.choices.one_in(3) {
             let row = self.choices.pick(&rows);

@@ -9,6 +9,8 @@ use tepui_ir::{
 
 use super::buffers::{Buffers, ROW};
 use super::calls::Callee;
+use super::interface::{Interface, TARGET, built_in};
+use super::textures::{Texture, storage_image};
 use crate::Choices;
 
 pub(super) struct World {
@@ -17,13 +19,19 @@ pub(super) struct World {
     /// The types that variables may have. Most programs use only a few kinds, so that those
     /// meet each other often.
     pub(super) types: Vec<Type>,
+    stage: ExecutionModel,
     pub(super) buffers: Buffers,
+    /// Unless the stage is compute.
+    pub(super) interface: Option<Interface>,
+    pub(super) textures: Vec<Texture>,
+    pub(super) storage_image: Option<Value>,
     /// A row for each invocation of the workgroup.
     pub(super) shared: Option<Value>,
     pub(super) privates: Vec<Value>,
     pub(super) spec_constants: Vec<Value>,
-    /// The global invocation id and the local index, unless there is only one invocation.
+    /// The global invocation id and the local index, for a workgroup of several.
     pub(super) ids: Option<(Value, Value)>,
+    /// How many invocations a workgroup or the draw has.
     pub(super) local_size: u32,
     pub(super) subgroup_size: u32,
     pub(super) has_subgroups: bool,
@@ -42,15 +50,28 @@ pub(super) struct World {
 }
 
 impl World {
-    pub(super) fn new(module: &mut Module, choices: &mut Choices<'_>) -> Self {
+    pub(super) fn new(
+        module: &mut Module,
+        choices: &mut Choices<'_>,
+        stage: ExecutionModel,
+    ) -> Self {
         let mut dispatch = Dispatch::default();
-        let is_parallel = choices.one_in(4);
-        let local_size = if is_parallel { choices.pick(&[2, 3, 4, 4, 8, 12]) } else { 1 };
+        let (is_compute, is_fragment) =
+            (stage == ExecutionModel::GLCompute, stage == ExecutionModel::Fragment);
+        let is_parallel = is_compute && choices.one_in(4);
+        let local_size = match is_compute {
+            true if is_parallel => choices.pick(&[2, 3, 4, 4, 8, 12]),
+            true => 1,
+            false => TARGET[0] * TARGET[1],
+        };
         dispatch.groups[0] = if is_parallel && choices.one_in(4) { 2 } else { 1 };
         dispatch.subgroup_size = choices.pick(&[8, 4]);
         dispatch.fuel = 400_000 * u64::from(local_size * dispatch.groups[0]);
-        let has_subgroups = is_parallel && !choices.one_in(4);
-        let (has_floats, is_modern) = (choices.one_in(3), choices.one_in(2));
+        let has_subgroups = match is_compute {
+            true => is_parallel && !choices.one_in(4),
+            false => !is_fragment && choices.one_in(4),
+        };
+        let (has_floats, is_modern) = (!is_compute || choices.one_in(3), choices.one_in(2));
         if is_modern {
             module.header_mut().version = (1, 5);
         }
@@ -66,7 +87,14 @@ impl World {
         let types = choose_types(module, choices, has_floats);
 
         let invocations = local_size * dispatch.groups[0];
-        let buffers = Buffers::new(module, &mut dispatch, choices, invocations);
+        let buffers = Buffers::new(module, &mut dispatch, choices, invocations, !is_fragment);
+        let interface =
+            (!is_compute).then(|| Interface::new(module, &mut dispatch.draw, choices, stage));
+        let textures = 0..if is_compute { 0 } else { choices.below(3) };
+        let textures =
+            textures.map(|at| Texture::new(module, &mut dispatch, choices, at)).collect();
+        let storage_image = (!is_compute && choices.one_in(3))
+            .then(|| storage_image(module.globals_mut(), &mut dispatch, invocations));
         let float_mode = (has_floats && is_modern && choices.one_in(2)).then(|| {
             let (mode, needed) = choices.pick(&[
                 (ExecutionMode::RoundingModeRTZ, Capability::RoundingModeRTZ),
@@ -82,7 +110,7 @@ impl World {
         }
         let globals = module.globals_mut();
         let (word, bool) = (globals.scalar_type(Scalar::U32), globals.scalar_type(Scalar::Bool));
-        let shared = choices.one_in(if is_parallel { 2 } else { 8 }).then(|| {
+        let shared = (is_compute && choices.one_in(if is_parallel { 2 } else { 8 })).then(|| {
             let row = globals.array_type(word, ROW);
             let rows = globals.array_type(row, local_size);
             globals.variable(StorageClass::Workgroup, rows, None).into()
@@ -95,14 +123,18 @@ impl World {
         let privates = privates.collect();
         let ids = is_parallel.then(|| {
             let triple = globals.vector_type(word, 3);
-            let id = built_in(globals, triple, BuiltIn::GlobalInvocationId);
-            (id, built_in(globals, word, BuiltIn::LocalInvocationIndex))
+            let id = built_in(globals, StorageClass::Input, triple, BuiltIn::GlobalInvocationId);
+            (id, built_in(globals, StorageClass::Input, word, BuiltIn::LocalInvocationIndex))
         });
         Self {
             word,
             bool,
             types,
+            stage,
             buffers,
+            interface,
+            textures,
+            storage_image,
             shared,
             privates,
             spec_constants: spec_constants(globals, choices, &mut dispatch),
@@ -121,27 +153,35 @@ impl World {
         }
     }
 
+    pub(super) fn is_fragment(&self) -> bool {
+        self.stage == ExecutionModel::Fragment
+    }
+
     /// Makes entry points of `mains`, of which the first is the one to run.
     pub(super) fn finish(mut self, module: &mut Module, mains: &[Func]) -> Dispatch {
         for (&main, name) in mains.iter().zip(["main", "other"]) {
             let function = module.view(main).global();
             let globals = module.globals_mut();
-            let mode = AnnotationKind::Mode(ExecutionMode::LocalSize);
-            globals.annotate(function, Annotation::new(mode, &[self.local_size, 1, 1]));
-            if let Some(mode) = self.float_mode {
-                globals.annotate(function, Annotation::new(AnnotationKind::Mode(mode), &[32]));
-            }
-            if self.reconverges {
-                let mode = AnnotationKind::Mode(ExecutionMode::MaximallyReconvergesKHR);
-                globals.annotate(function, Annotation::new(mode, &[]));
+            let modes: [(_, &[u32]); 4] = [
+                (
+                    self.interface.is_none().then_some(ExecutionMode::LocalSize),
+                    &[self.local_size, 1, 1],
+                ),
+                (self.is_fragment().then_some(ExecutionMode::OriginUpperLeft), &[]),
+                (self.float_mode, &[32]),
+                (self.reconverges.then_some(ExecutionMode::MaximallyReconvergesKHR), &[]),
+            ];
+            for (mode, literals) in modes.into_iter().filter_map(|(mode, it)| Some((mode?, it))) {
+                globals.annotate(function, Annotation::new(AnnotationKind::Mode(mode), literals));
             }
             globals.set_name(function, name);
             let is_listed = |&global: &Global| {
                 let class = globals.storage_class(globals.ty(global));
                 globals.op(global) == Op::Variable
-                    && (self.is_modern || class == Some(StorageClass::Input))
+                    && (self.is_modern
+                        || matches!(class, Some(StorageClass::Input | StorageClass::Output)))
             };
-            let mut entry = EntryPoint::new(ExecutionModel::GLCompute, name, main);
+            let mut entry = EntryPoint::new(self.stage, name, main);
             entry.interface = globals.iter().filter(is_listed).collect();
             module.entry_points_mut().push(entry);
         }
@@ -179,12 +219,6 @@ fn choose_types(module: &mut Module, choices: &mut Choices<'_>, has_floats: bool
         types.extend([aggregate; 3]);
     }
     types
-}
-
-fn built_in(globals: &mut Globals, ty: Type, which: BuiltIn) -> Value {
-    let variable = globals.variable(StorageClass::Input, ty, None);
-    globals.decorate(variable, Decoration::BuiltIn, &[which.0]);
-    variable.into()
 }
 
 /// Words below 8 and Booleans, which the dispatch mostly gives other values than their defaults.

@@ -22,11 +22,10 @@ use arguments::{Arguments, Shape};
 use rustc_hash::FxHashMap;
 use tepui_ir::spv::LoopControl;
 use tepui_ir::{
-    Construct, Editor, Error, Exit, Func, Global, Inst, Location, Module, Props, Region, Type,
-    Value, View,
+    Construct, Editor, Error, Exit, Func, Global, Inst, Location, Module, Region, Type, Value, View,
 };
 use tepui_pass::Context;
-use tepui_semantics::can_merge;
+use tepui_semantics::{can_merge, may_share_calls};
 
 use super::budget::Budget;
 use super::single_exit::make_single_exit;
@@ -41,7 +40,7 @@ const DONE: u32 = 0;
 /// Whether the code of `function`, whose summary is known, can stand in a dispatcher.
 pub(super) fn can_dispatch(function: View<'_>) -> bool {
     let summary = function.globals().summary(function.func());
-    summary.is_some_and(|summary| !summary.props.contains(Props::CONVERGENT))
+    summary.is_some_and(|summary| may_share_calls(function, summary.props))
         && (function.returns() == Type::VOID || can_merge(function, function.returns()))
 }
 
