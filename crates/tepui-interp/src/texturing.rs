@@ -200,13 +200,12 @@ impl Step<'_, '_> {
         Ok(place())
     }
 
-    /// The coordinates, projected; the one after them; and what they were divided by.
-    fn projected(&self, op: &ImageOp, lane: u32) -> Result<Option<([f32; 3], Option<f32>, f32)>> {
+    /// The coordinates after any projection, and what they were divided by.
+    fn projected(&self, op: &ImageOp, lane: u32) -> Result<Option<([f32; 3], f32)>> {
         let given = self.floats(op.coordinates.ok_or_else(|| self.unknown_op())?, lane)?;
-        let next = given[coordinate_count(op.dim)];
-        let divisor = if op.is_projective { next } else { Some(1.0) };
+        let divisor = if op.is_projective { given[coordinate_count(op.dim)] } else { Some(1.0) };
         let both = leading(given, coordinate_count(op.dim)).zip(divisor);
-        Ok(both.map(|(point, divisor)| (point.map(|along| along / divisor), next, divisor)))
+        Ok(both.map(|(point, divisor)| (point.map(|along| along / divisor), divisor)))
     }
 
     fn detail(&self, op: &ImageOp, lane: u32) -> Result<Option<Detail>> {
@@ -228,12 +227,17 @@ impl Step<'_, '_> {
     }
 
     fn lookup(&self, op: &ImageOp, lane: u32) -> Result<Option<Lookup>> {
-        let Some((coordinates, next, divisor)) = self.projected(op, lane)? else { return Ok(None) };
+        let Some((coordinates, divisor)) = self.projected(op, lane)? else { return Ok(None) };
         let float = |value: Option<Value>| {
             value.map_or(Ok(Some(0.0)), |it| self.floats(it, lane).map(|all| all[0]))
         };
         let (bias, min_lod, reference) =
             (float(op.bias)?, float(op.min_lod)?, float(op.reference)?);
+        let layer =
+            match op.coordinates.filter(|_| op.is_arrayed && op.action != ImageAction::QueryLod) {
+                Some(given) => self.floats(given, lane)?[coordinate_count(op.dim)],
+                None => Some(0.0),
+            };
         let single_offset =
             op.offset.filter(|&it| self.globals().shape(self.function().ty(it)).is_some());
         let (detail, texels) = (self.detail(op, lane)?, self.integers(single_offset, lane)?);
@@ -241,11 +245,7 @@ impl Step<'_, '_> {
             Some(Lookup {
                 dim: op.dim,
                 coordinates,
-                layer: if op.is_arrayed && op.action != ImageAction::QueryLod {
-                    next?
-                } else {
-                    0.0
-                },
+                layer: layer?,
                 detail: detail.unwrap_or(Detail::Undefined),
                 bias: bias?,
                 min_lod: min_lod?,

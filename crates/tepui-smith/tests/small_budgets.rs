@@ -51,7 +51,7 @@ fn check(seed: u64, watch: &mut Watch) -> Result<(), Error> {
 #[test]
 fn call_free_code_computes_the_same() {
     let mut watch = Watch { verifier: Verifier::new(Profile::Spirv), dispatchers: 0 };
-    for seed in 0..300 {
+    for seed in 0..500 {
         check(seed, &mut watch).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     }
     assert!(watch.dispatchers >= 10, "only {} programs were dispatched", watch.dispatchers);
