@@ -1,6 +1,7 @@
 //! The entry points of the joined module.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tepui_dataflow::CallGraph;
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Error, Global, Module, Op, Table, Value};
 
@@ -28,9 +29,14 @@ pub(super) fn check_entry_points(units: &[&Unit], options: &JoinOptions) -> Resu
 }
 
 /// Adds to each interface the variables that the entry point reaches in other modules.
-pub(super) fn complete(module: &mut Module, origins: &Origins<'_>) -> Result<(), Error> {
+pub(super) fn complete(
+    module: &mut Module,
+    calls: &CallGraph,
+    origins: &Origins<'_>,
+) -> Result<(), Error> {
     let mut named: Table<Global, Vec<Global>> = Table::new();
     module.globals().iter().for_each(|global| named[global] = named_by(module, global));
+    shorten(module, calls, &mut named);
     for at in 0..module.entry_points().len() {
         let (entry, globals) = (&module.entry_points()[at], module.globals());
         let (mut reached, mut seen, mut done) = (Vec::new(), FxHashSet::default(), 0);
@@ -51,6 +57,27 @@ pub(super) fn complete(module: &mut Module, origins: &Origins<'_>) -> Result<(),
         module.entry_points_mut()[at].interface = reached;
     }
     Ok(())
+}
+
+/// Makes each function that reaches only a few variables name just those, so that many entry points
+/// do not each walk the functions that they share.
+fn shorten(module: &Module, calls: &CallGraph, named: &mut Table<Global, Vec<Global>>) {
+    const FEW: usize = 64;
+    let mut is_short: Table<Global, bool> = Table::new();
+    let is_function = |&global: &Global| module.globals().op(global) == Op::Function;
+    for function in calls.leaves_first().iter().map(|&func| module.view(func).global()) {
+        if named[function].iter().filter(|it| is_function(it)).all(|&callee| is_short[callee]) {
+            let within =
+                |it| if is_function(it) { &named[*it][..] } else { std::slice::from_ref(it) };
+            let mut seen = FxHashSet::default();
+            let all =
+                named[function].iter().flat_map(within).copied().filter(|&it| seen.insert(it));
+            let variables: Vec<Global> = all.take(FEW + 1).collect();
+            if variables.len() <= FEW {
+                (named[function], is_short[function]) = (variables, true);
+            }
+        }
+    }
 }
 
 /// The variables and functions that a function's code or a variable's initializer names.

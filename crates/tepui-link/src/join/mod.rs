@@ -43,7 +43,6 @@ pub fn join<'a>(
     interfaces::check_entry_points(&units, options)?;
     let origins = copy::copy_all(&mut module, classes, &superseded, options)?;
     let calls = Analyses::new().of_module(Calls::new().unlinked(true), &module);
-    calls.as_ref().as_ref().map_err(Error::clone)?;
-    interfaces::complete(&mut module, &origins)?;
+    interfaces::complete(&mut module, calls.as_ref().as_ref().map_err(Error::clone)?, &origins)?;
     Ok(module)
 }
