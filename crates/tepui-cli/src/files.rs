@@ -7,6 +7,7 @@ use std::path::Path;
 use tepui::ir::{Module, text};
 use tepui::verify::{Profile, Verifier};
 use tepui::{Error, spirv};
+use tepui_flags::Flags;
 
 use crate::failure::{Failure, Result};
 use crate::reading::Reading;
@@ -55,11 +56,15 @@ fn read_up_to(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 
 /// Reads and verifies a module: as text, as source or as SPIR-V by its name.
 pub(crate) fn load(path: &Path, reading: &Reading) -> Result<Module> {
-    let bytes = read_up_to(path, MAX_SHADER_BYTES).map_err(Failure::in_file(path))?;
-    decode(path, &bytes, reading).map_err(Failure::in_file(path))
+    Ok(load_and_measure(path, reading)?.0)
 }
 
-#[cfg_attr(not(feature = "source"), expect(unused_variables))]
+/// As [`load`], with the length of the file.
+pub(crate) fn load_and_measure(path: &Path, reading: &Reading) -> Result<(Module, usize)> {
+    let bytes = read_up_to(path, MAX_SHADER_BYTES).map_err(Failure::in_file(path))?;
+    Ok((decode(path, &bytes, reading).map_err(Failure::in_file(path))?, bytes.len()))
+}
+
 fn decode(path: &Path, bytes: &[u8], reading: &Reading) -> std::result::Result<Module, Error> {
     let text = || str::from_utf8(bytes).map_err(|_| Error::new("the file is not UTF-8 text"));
     if has_extension(path, "tir") {
@@ -69,7 +74,7 @@ fn decode(path: &Path, bytes: &[u8], reading: &Reading) -> std::result::Result<M
     if let Some(language) = reading.source.language(path, bytes)? {
         return reading.source.compile(path, bytes, language, reading.target_env);
     }
-    spirv::read(&spirv::words_from_bytes(bytes)?)
+    reading.flags.read(&spirv::words_from_bytes(bytes)?)
 }
 
 /// Checks the module at `path` against the IR's rules, and against SPIR-V's unless it is text.
@@ -93,6 +98,7 @@ pub(crate) fn encode(
     module: &Module,
     origin: &Path,
     path: &Path,
+    flags: &Flags,
 ) -> std::result::Result<Vec<u8>, Error> {
     if has_extension(path, "tir") {
         return Ok(text::print(module).into_bytes());
@@ -106,5 +112,5 @@ pub(crate) fn encode(
     if has_extension(origin, "tir") {
         Verifier::new(Profile::Spirv).verify(module)?;
     }
-    Ok(spirv::bytes_from_words(&spirv::write(module)?))
+    Ok(spirv::bytes_from_words(&flags.write(module)?))
 }

@@ -20,13 +20,13 @@ pub(crate) struct Args {
     #[arg(short, long = "output", value_name = "OUT", required = true)]
     outputs: Vec<PathBuf>,
     /// Keep the shaders of one graphics pipeline apart, and optimize across their interfaces
-    #[arg(long, conflicts_with_all = ["library", "passes"])]
-    stages: bool,
+    #[arg(long, conflicts_with = "library")]
+    pub(crate) stages: bool,
     /// Keep exports, and let imports stay unresolved, so that the result can be linked again
     #[arg(long, alias = "create-library")]
     library: bool,
     #[command(flatten)]
-    tuning: Tuning,
+    pub(crate) tuning: Tuning,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
@@ -46,8 +46,7 @@ fn join(args: &Args, units: &[Unit], output: &Path) -> Result<()> {
     let mut options = JoinOptions::default();
     options.library = args.library;
     let mut module = link::join(units, &options).map_err(Failure::new)?;
-    let pipeline = args.tuning.pipeline().map_err(Failure::new)?;
-    let outcome = pipeline.run(&mut module).map_err(Failure::new)?;
+    let outcome = args.tuning.flags().pipeline().run(&mut module).map_err(Failure::new)?;
     warn(&outcome.warnings);
     saving::save(output, &encode(args, &module, output)?)
 }
@@ -124,9 +123,10 @@ fn outputs_for<'a>(
 
 fn encode(args: &Args, module: &Module, output: &Path) -> Result<Vec<u8>> {
     let text = args.inputs.iter().find(|input| files::has_extension(input, "tir"));
-    (args.tuning.check_input(module))
-        .and_then(|()| files::encode(module, text.unwrap_or(&args.inputs[0]), output))
-        .and_then(|bytes| args.tuning.check_output(&bytes).map(|()| bytes))
+    let flags = args.tuning.flags();
+    flags
+        .admit(module)
+        .and_then(|()| files::encode(module, text.unwrap_or(&args.inputs[0]), output, flags))
         .map_err(Failure::in_file(output))
 }
 

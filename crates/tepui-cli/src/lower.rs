@@ -11,13 +11,13 @@ use crate::{files, opt};
 #[command(mut_arg("passes", |arg| arg.hide(true)), mut_arg("inline", |arg| arg.hide(true)))]
 pub(crate) struct Args {
     /// The machine to lower for
-    #[arg(long, value_enum, conflicts_with_all = ["passes", "inline"])]
+    #[arg(long, value_enum)]
     target: TargetName,
     /// For a folder, write .tir files in place of SPIR-V
     #[arg(long)]
     text: bool,
     #[command(flatten)]
-    job: opt::Args,
+    pub(crate) job: opt::Args,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

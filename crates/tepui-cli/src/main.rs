@@ -4,7 +4,7 @@ mod analyze;
 mod completions;
 mod drawing;
 mod engine;
-mod environment;
+
 mod failure;
 mod files;
 mod graph;
@@ -21,20 +21,21 @@ mod saving;
 #[cfg(feature = "source")]
 mod source;
 mod spec_ids;
+mod spirv_opt;
 mod tuning;
 
-use std::fmt::Write;
+use std::ffi::OsString;
+use std::fmt::{Display, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
+use tepui_flags::Flags;
 
+use crate::failure::Failure;
 use failure::Result;
 use reading::Reading;
-
-/// Allocation takes a tenth of the time with the system's allocator.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Optimizes SPIR-V shaders.
 ///
@@ -89,13 +90,81 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse_from(tuning::respell(std::env::args_os()).unwrap_or_else(|e| e.exit()));
-    match run(cli.command) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => {
-            failure.report();
-            ExitCode::FAILURE
+    let mut words = std::env::args_os();
+    let is_spirv_opt = words.next().is_some_and(|program| spirv_opt::is_our_name(&program));
+    let mut words: Vec<OsString> = words.collect();
+    let asks = |flags: &[&str]| {
+        is_spirv_opt && words.iter().any(|word| flags.iter().any(|flag| word == flag))
+    };
+    let outcome = if asks(&["-h", "--help"]) {
+        saving::print(&spirv_opt::help())
+    } else if asks(&["--version"]) {
+        saving::print(spirv_opt::VERSION)
+    } else {
+        words.splice(..0, is_spirv_opt.then(|| "opt".into()));
+        match parse(words, is_spirv_opt) {
+            Ok(command) => run(command),
+            // It has one status for all errors.
+            Err(error) if is_spirv_opt => {
+                _ = error.print();
+                return ExitCode::FAILURE;
+            }
+            Err(error) => error.exit(),
         }
+    };
+    outcome.inspect_err(Failure::report).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+/// The command that `words` give, which follow the program's name.
+fn parse(
+    mut words: Vec<OsString>,
+    is_spirv_opt: bool,
+) -> std::result::Result<Command, clap::Error> {
+    let misuse = |cause: &dyn Display| {
+        clap::Error::raw(ErrorKind::InvalidValue, printable::printable(&cause.to_string()) + "\n")
+    };
+    let mut flags = Flags::default();
+    match words.first().and_then(|command| command.to_str()) {
+        Some("opt" | "lower" | "link") => {
+            words = flags.take(words).map_err(|error| misuse(&error))?
+        }
+        _ => words.iter_mut().take_while(|word| *word != "--").for_each(spell_out_level),
+    }
+    if !is_spirv_opt {
+        flags.optimize_by_default();
+    }
+    let plain = words
+        .split_first()
+        .filter(|(command, _)| *command == "opt")
+        .and_then(|(_, rest)| opt::Args::of_files(rest));
+    let mut command = match plain {
+        Some(args) => Command::Opt(Box::new(args)),
+        None => Cli::try_parse_from(["tepui".into()].into_iter().chain(words))?.command,
+    };
+    let sets_inline = flags.given().iter().any(|flag| flag.starts_with("--inline="));
+    match &mut command {
+        Command::Lower(_) if flags.names_passes() || sets_inline => {
+            return Err(misuse(
+                &"a target has its own passes, so --passes and --inline cannot be used with it",
+            ));
+        }
+        Command::Link(args) if args.stages && flags.names_passes() => {
+            return Err(misuse(&"--stages has its own passes, so --passes cannot be used with it"));
+        }
+        Command::Opt(args) => args.tuning.set(flags),
+        Command::Lower(args) => args.job.tuning.set(flags),
+        Command::Link(args) => args.tuning.set(flags),
+        _ => {}
+    }
+    Ok(command)
+}
+
+/// clap has no such flags as `-Os`.
+fn spell_out_level(word: &mut OsString) {
+    if let Some((_, level)) =
+        [("-O0", "none"), ("-O", "speed"), ("-Os", "size")].iter().find(|it| word == it.0)
+    {
+        *word = format!("--level={level}").into();
     }
 }
 

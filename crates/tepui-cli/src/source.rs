@@ -7,12 +7,12 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use tepui::Error;
 use tepui::ir::Module;
 use tepui::source::{Language, Options};
+use tepui_flags::Environment;
 
-use crate::environment::Environment;
 use crate::failure::{Failure, say};
 use crate::printable::printable;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub(crate) struct SourceFlags {
     /// Define a macro for GLSL
     #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = "Source")]
@@ -57,7 +57,8 @@ impl SourceFlags {
         options.include_folders.clone_from(&self.include_folders);
         options.glslang.clone_from(&self.glslang);
         if let Some(environment) = environment {
-            environment.apply(&mut options);
+            (options.version, options.opengl) =
+                (Some(environment.version()), environment.is_opengl());
         }
         if language == Language::Wgsl {
             str::from_utf8(bytes).map_err(|_| Error::new("the file is not UTF-8 text"))?;

@@ -91,6 +91,8 @@ passes! {
         "Removes the members of uniform and push constant blocks that nothing reads";
     Legalize = "legalize":
         "Traces the handles that HLSL keeps in variables and parameters to their globals";
+    TraceInputs = "trace-inputs": "Points each InterpolateAt at the input that it was given a copy of";
+    FlattenArrays = "flatten-arrays": "Gives each array of arrays of resources one dimension";
     StripDebug = "strip-debug":
         "Removes names, source text, lines and debug records";
     StripNonsemantic = "strip-nonsemantic":

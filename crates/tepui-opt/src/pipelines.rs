@@ -184,6 +184,8 @@ impl<'a> Assembler<'a> {
             Kind::DeadInterface => dead(Scope::Interfaces),
             Kind::DeadMembers => new.pass(globals::DeadMembers(of_globals())),
             Kind::Legalize => self.legalize(),
+            Kind::TraceInputs => new.each_function(legalize::TraceInputs),
+            Kind::FlattenArrays => new.pass(legalize::FlattenArrays),
             Kind::StripDebug => new.pass(debug::Strip::Debug),
             Kind::StripNonsemantic => new.pass(debug::Strip::NonSemantic),
         }

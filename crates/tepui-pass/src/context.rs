@@ -121,8 +121,9 @@ impl<'a> Context<'a> {
     pub fn remark(&mut self, function: View<'_>, inst: Inst, message: impl fmt::Display) {
         if let Some(observer) = self.observer.as_mut().filter(|it| it.wants_remarks()) {
             let line = function.globals().file_and_line(function.location(inst));
-            let (function, message) = (function.name(), message.to_string());
-            observer.remark(Remark { function, line, message });
+            let (inst, function, message) =
+                ((function.func(), inst), function.name(), message.to_string());
+            observer.remark(Remark { function, inst, line, message });
         }
     }
 

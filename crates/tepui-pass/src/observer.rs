@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::ControlFlow;
 
-use tepui_ir::{Error, Module};
+use tepui_ir::{Error, Func, Inst, Module};
 
 /// Is told of each pass of a pipeline. One that [runs others](crate::Pipeline::run_within) is told of
 /// in pieces, before and after those.
@@ -39,6 +39,8 @@ impl Observer for () {}
 pub struct Remark {
     /// The name of the function.
     pub function: String,
+    /// The instruction, which later passes may move or remove.
+    pub inst: (Func, Inst),
     /// The source file and line, if the module has them.
     pub line: Option<(String, u32)>,
     /// What there is to say.

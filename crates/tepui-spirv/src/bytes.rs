@@ -3,12 +3,17 @@
 use tepui_ir::Error;
 
 use crate::encoding::MAGIC;
+use crate::hex;
 
-/// The words of a SPIR-V file, in either byte order.
+/// The words of a SPIR-V file, in either byte order or as hexadecimal text.
 ///
 /// # Errors
 /// If it is not SPIR-V. The message says what it is instead, where that is plain to see.
 pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>, Error> {
+    from_binary(bytes).or_else(|error| from_binary(&hex::bytes(bytes).ok_or(error)??))
+}
+
+fn from_binary(bytes: &[u8]) -> Result<Vec<u32>, Error> {
     let (words, rest) = bytes.as_chunks::<4>();
     let is_big_endian = match words.first() {
         Some(&first) if first == MAGIC.to_le_bytes() => false,

@@ -15,9 +15,10 @@
 
 mod bytes;
 mod encoding;
+mod hex;
 mod read;
 mod write;
 
 pub use bytes::{bytes_from_words, words_from_bytes};
-pub use read::read;
-pub use write::write;
+pub use read::{read, read_unlegalized};
+pub use write::{write, write_canonical};

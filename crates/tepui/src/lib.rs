@@ -4,6 +4,7 @@
 //! To optimize a shader, call [`optimize`]. To work on the IR, [`spirv::read`] a module and run an
 //! [`opt::pipeline`] or passes of your own on it.
 
+pub use tepui_adapt as adapt;
 pub use tepui_dataflow as dataflow;
 pub use tepui_dominance as dominance;
 pub use tepui_interp as interp;

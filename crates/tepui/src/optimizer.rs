@@ -20,17 +20,18 @@ use crate::{Error, Options, opt, spirv};
 #[derive(Clone, Debug)]
 pub struct Optimizer {
     pipeline: Pipeline,
+    legalizes: bool,
 }
 
 impl Optimizer {
     /// One that runs the standard pipeline for `options`.
     pub fn new(options: &Options) -> Self {
-        Self::with_pipeline(opt::pipeline(options))
+        Self { pipeline: opt::pipeline(options), legalizes: options.legalize }
     }
 
     /// One that runs `pipeline`.
     pub fn with_pipeline(pipeline: Pipeline) -> Self {
-        Self { pipeline }
+        Self { pipeline, legalizes: false }
     }
 
     /// Reads `words`, runs the passes, and writes the result.
@@ -38,7 +39,8 @@ impl Optimizer {
     /// # Errors
     /// If `words` is not a valid shader module, or the passes ask for what it does not allow.
     pub fn run(&self, words: &[u32]) -> Result<Vec<u32>, Error> {
-        let mut module = spirv::read(words)?;
+        let mut module =
+            if self.legalizes { spirv::read_unlegalized(words) } else { spirv::read(words) }?;
         self.pipeline.run(&mut module)?;
         spirv::write(&module)
     }

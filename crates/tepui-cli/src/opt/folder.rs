@@ -67,7 +67,11 @@ pub(super) fn run(job: &Job<'_>, extension: Option<&str>) -> Result<()> {
         change(before, after)
     ));
     if let Some(path) = &args.inspect.report {
-        saving::save(path, report::of_folder(&args.input, &inputs, &results, &stats).as_bytes())?;
+        saving::save(
+            path,
+            report::of_folder(&args.input, args.tuning.flags(), &inputs, &results, &stats)
+                .as_bytes(),
+        )?;
     }
     match total - done {
         0 => Ok(()),

@@ -27,7 +27,8 @@ impl Job<'_> {
         }
         // The report comes first, because OUT may be IN. It also shows what led up to a failure.
         if let (Some(path), Some(_)) = (&inspect.report, &record.start) {
-            let page = report::of_shader(input, &record, result.as_ref().map(Vec::len));
+            let page =
+                report::of_shader(input, self.args.tuning.flags(), &record, result.as_ref().err());
             saving::save(path, page.as_bytes()).inspect_err(|_| {
                 result.as_ref().err().into_iter().for_each(Failure::report);
             })?;
@@ -45,16 +46,16 @@ impl Job<'_> {
     /// The bytes for `output`.
     fn transform(&self, input: &Path, output: &Path, watch: &mut Watch<'_>) -> Result<Vec<u8>> {
         let tuning = &self.args.tuning;
-        let mut module = watch.read(|| files::load(input, &tuning.reading))?;
+        let mut module = watch.read(|| files::load_and_measure(input, &tuning.reading))?;
         // The files of a folder have been checked together.
         if input == self.args.input {
             tuning.spec_ids().check([&module], Some(input))?;
         }
         tuning
-            .check_input(&module)
+            .flags()
+            .admit(&module)
             .and_then(|()| watch.run(&self.pipeline, &mut module))
-            .and_then(|()| watch.write(|| files::encode(&module, input, output)))
-            .and_then(|bytes| tuning.check_output(&bytes).map(|()| bytes))
+            .and_then(|()| watch.write(|| files::encode(&module, input, output, tuning.flags())))
             .map_err(Failure::in_file(input))
     }
 }

@@ -1,8 +1,11 @@
 //! `tepui opt`
 
+use std::ffi::OsString;
 mod diff;
 mod folder;
+mod interface;
 mod job;
+mod remarks;
 mod report;
 mod stats;
 mod watch;
@@ -12,12 +15,12 @@ use std::path::PathBuf;
 
 use tepui::pass::Pipeline;
 
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 use crate::tuning::Tuning;
 use crate::{files, outputs};
 use job::Job;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub(crate) struct Args {
     /// A shader, a folder of .spv files, or - for standard input
     #[arg(value_name = "IN", default_value = "-")]
@@ -57,6 +60,23 @@ struct Inspect {
     verify_each: bool,
 }
 
+impl Args {
+    /// The arguments for `words`, if those only name IN and OUT. Builds say no more than that,
+    /// and setting up clap would take longer than their shader does.
+    pub(crate) fn of_files(words: &[OsString]) -> Option<Self> {
+        let is_file =
+            |word: &OsString| !word.is_empty() && !word.as_encoded_bytes().starts_with(b"-");
+        match words {
+            [input, flag, output] | [flag, output, input]
+                if flag == "-o" && is_file(input) && is_file(output) =>
+            {
+                Some(Self { input: input.into(), output: output.into(), ..Self::default() })
+            }
+            _ => None,
+        }
+    }
+}
+
 impl Inspect {
     fn is_any(&self) -> bool {
         *self != Self::default()
@@ -64,7 +84,7 @@ impl Inspect {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    run_pipeline(args, args.tuning.pipeline().map_err(Failure::new)?, None)
+    run_pipeline(args, args.tuning.flags().pipeline(), None)
 }
 
 /// The results for a folder get the `extension`, if there is one.

@@ -1,6 +1,5 @@
 //! Watching a shader go through its passes, as far as the flags ask.
 
-use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::Write;
 use std::ops::ControlFlow;
@@ -13,9 +12,10 @@ use tepui::ir::text::Listing;
 use tepui::pass::{Observer, Pipeline, Remark};
 use tepui::verify::Verifier;
 
-use super::Inspect;
 use super::diff::Diff;
+use super::remarks::{self, Placed};
 use super::stats::Stats;
+use super::{Inspect, interface};
 use crate::failure::{Failure, say};
 use crate::printable::{counted, printable};
 
@@ -29,7 +29,12 @@ pub(super) struct Record {
     pub(super) stats: Stats,
     /// Only for the report of a single shader.
     pub(super) steps: Vec<Step>,
-    pub(super) remarks: Vec<Remark>,
+    /// The lengths of the input and of the output.
+    pub(super) bytes: [usize; 2],
+    /// Only for a report: what went from the interface and, for a single shader, the text of the result.
+    pub(super) gone: Vec<interface::Item>,
+    pub(super) listing: Option<String>,
+    pub(super) remarks: Vec<Placed>,
     pub(super) warnings: Vec<String>,
     /// Where `--stop-after` took effect.
     pub(super) note: Option<String>,
@@ -63,6 +68,7 @@ impl Record {
 pub(super) struct Watch<'a> {
     flags: &'a Inspect,
     record: Record,
+    remarks: Vec<Remark>,
     /// How many passes have begun.
     count: usize,
     last_pass: String,
@@ -80,6 +86,7 @@ impl<'a> Watch<'a> {
         Self {
             flags,
             record: Record::default(),
+            remarks: Vec::new(),
             count: 0,
             last_pass: String::new(),
             began: None,
@@ -91,10 +98,11 @@ impl<'a> Watch<'a> {
 
     pub(super) fn read(
         &mut self,
-        read: impl FnOnce() -> Result<Module, Failure>,
+        read: impl FnOnce() -> Result<(Module, usize), Failure>,
     ) -> Result<Module, Failure> {
         self.begin();
-        let module = read()?;
+        let module;
+        (module, self.record.bytes[0]) = read()?;
         let size = module.size();
         self.end("(read)", || size);
         (self.record.start, self.record.end) = (Some(size), size);
@@ -108,12 +116,16 @@ impl<'a> Watch<'a> {
             self.text = self.text.take().map(|_| text);
             self.print_after("the input", module, true)?;
         }
+        let seen = self.flags.report.as_ref().map(|_| interface::of(module));
         let outcome = if self.flags.is_any() {
             pipeline.run_observed(module, self)
         } else {
             pipeline.run(module)
         };
+        self.record.remarks = remarks::place(std::mem::take(&mut self.remarks), module);
         self.record.warnings = outcome?.warnings;
+        self.record.gone = seen.map(|seen| interface::gone(seen, module)).unwrap_or_default();
+        self.record.listing = self.text.take();
         self.record.end = module.size();
         if self.flags.stop_after.is_some() && self.record.note.is_none() {
             let passes = counted(self.count, "pass", "passes");
@@ -127,17 +139,17 @@ impl<'a> Watch<'a> {
         Ok(())
     }
 
-    pub(super) fn write<T>(&mut self, write: impl FnOnce() -> T) -> T {
+    pub(super) fn write(
+        &mut self,
+        write: impl FnOnce() -> Result<Vec<u8>, Error>,
+    ) -> Result<Vec<u8>, Error> {
         self.begin();
         let (result, size) = (write(), self.record.end);
         self.end("(write)", || size);
-        result
+        result.inspect(|bytes| self.record.bytes[1] = bytes.len())
     }
 
-    pub(super) fn finish(mut self) -> Record {
-        // A pass says the same again in each round.
-        let mut said = HashSet::new();
-        self.record.remarks.retain(|remark| said.insert(remark.clone()));
+    pub(super) fn finish(self) -> Record {
         self.record
     }
 
@@ -179,7 +191,7 @@ impl Observer for Watch<'_> {
     }
 
     fn remark(&mut self, remark: Remark) {
-        self.record.remarks.push(remark);
+        self.remarks.push(remark);
     }
 
     fn before(&mut self, pass: &str, _: &Module) -> ControlFlow<()> {

@@ -115,3 +115,36 @@ fn a_report_never_takes_the_place_of_a_shader() {
     }
     assert_eq!(sandbox.read("blur.spv"), BLUR);
 }
+
+#[test]
+fn the_page_says_what_became_of_the_shader() {
+    let sandbox = Sandbox::new();
+    let shader = "#version 450
+        layout(binding = 0) uniform Count { int count; };
+        layout(set = 1, binding = 2) uniform sampler2D spare;
+        layout(location = 3) in vec3 normal;
+        layout(location = 0) out float sum;
+        void main() {
+            for (int i = 0; i < count; ++i) sum += sin(sum);
+            for (int i = 0; i < count; ++i) sum *= cos(sum);
+        }";
+    sandbox.write("in.spv", tepui_testing::bytes(&tepui_testing::compile("in.frag", shader, &[])));
+    sandbox.ok("opt -O --max-id-bound 999 --report report.html in.spv -o out.spv");
+    let question = "{
+        flags: text('.flags code'),
+        bytes: text('.tiles b')[1],
+        gone: all('.gone tr').map(row => [...row.cells].map(cell => cell.textContent).join('|')).sort(),
+        loops: text('.remarks small').filter(place => place.startsWith('loop')).sort(),
+        listed: ['Sin', 'Cos', 'spare'].map(part => text('#result')[0].includes(part)),
+        fits: page.documentElement.scrollWidth <= page.documentElement.clientWidth,
+    }";
+    let expected = json!({
+        "flags": ["-O", "--max-id-bound=999"],
+        "bytes": format!("{} → {}", sandbox.read("in.spv").len(), sandbox.read("out.spv").len()),
+        "gone": ["descriptor|spare|set 1, binding 2", "input|normal|location 3"],
+        "loops": ["loop 1", "loop 2"],
+        "listed": [true, true, false],
+        "fits": true,
+    });
+    assert_eq!(look(&sandbox, 400, question), expected);
+}

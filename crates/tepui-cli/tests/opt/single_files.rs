@@ -101,7 +101,7 @@ fn specialization_flags_act_at_every_level() {
         sandbox.ok(&format!("opt {flags} in.tir -o out.tir"));
         sandbox.ok("print out.tir")
     };
-    assert!(after("--spec 0=40 --freeze-spec-const").contains("return 42u32"));
+    assert!(after("--spec 0=40 --freeze-spec-const -O").contains("return 42u32"));
     assert!(after("-O0 --set-spec-const-default-value 1:77").contains("SpecConstant 77"));
     assert!(!after("--passes dce --spec 0=40").contains("SpecId(0)"));
     assert!(sandbox.says(1, "opt --spec 9=1 in.tir -o out.tir").contains('9'));
@@ -113,7 +113,11 @@ fn remarks_say_why_a_loop_stays() {
     let line = "opt --unroll-budget 0 blur.spv -o out.spv";
     assert_eq!(sandbox.says(0, line), "");
     let said = sandbox.says(0, &format!("{line} --remarks"));
-    assert_eq!(said.matches("remark: blur.spv: in `main`: not unrolled").count(), 1, "{said}");
+    assert_eq!(
+        said.matches("remark: blur.spv: in `main`, loop 1: not unrolled").count(),
+        1,
+        "{said}"
+    );
 }
 
 #[test]

@@ -11,16 +11,14 @@ struct Row {
     /// Each with the value that it needs or allows.
     flags: Vec<String>,
     treatment: String,
-    note: String,
 }
 
 fn rows() -> Vec<Row> {
     let page = fs::read_to_string("../../docs/spirv-opt.md").unwrap();
     let row = |line: &str| match line.split('|').map(str::trim).collect::<Vec<_>>()[..] {
-        ["", flags, treatment, note, ""] if flags.starts_with("`-") => Some(Row {
+        ["", flags, treatment, _, ""] if flags.starts_with("`-") => Some(Row {
             flags: flags.replace('`', "").split(", ").map(str::to_owned).collect(),
             treatment: treatment.replace(['`', '*'], ""),
-            note: note.to_owned(),
         }),
         _ => None,
     };
@@ -68,13 +66,19 @@ fn the_table_has_every_flag_of_spirv_opt() {
     let missing: Vec<&str> = theirs.iter().map(|f| name(f)).filter(|&f| !is_listed(f)).collect();
     assert!(theirs.len() > 80);
     assert_eq!(missing, ["-h"]);
+    let ours =
+        tepui_flags::FLAGS.iter().filter(|flag| flag.group() == tepui_flags::Group::SpirvOpt);
+    assert_eq!(
+        Vec::from_iter(ours.map(|flag| flag.name()).filter(|&flag| !is_listed(flag))),
+        ["-O0"]
+    );
 }
 
 #[test]
 fn each_flag_does_what_the_table_says() {
     let sandbox = Sandbox::with_shader(&[]);
     let help = sandbox.ok("opt --help");
-    for Row { flags, treatment, note } in rows() {
+    for Row { flags, treatment } in rows() {
         let ours = match treatment.split_once(' ').unwrap_or((&treatment, "")) {
             ("honoured", _) => {
                 // Other tests try these.
@@ -82,15 +86,26 @@ fn each_flag_does_what_the_table_says() {
                 assert!(flags.iter().all(is_known), "{flags:?}");
                 continue;
             }
-            ("refused", _) => {
+            ("does", _) => {
+                // `tepui-adapt` has a test of what each does.
                 for flag in flags {
-                    let said = sandbox.says(2, &format!("opt -O {flag} in.spv -o out.spv"));
-                    assert!(said.contains(name(&flag)) && said.contains(&note), "{said}");
+                    let flag = flag
+                        .replace("NAME:RULE", "Io:std430")
+                        .replace("HOW", "add")
+                        .replace("=N", "=2");
+                    let flag = flag.replace("FROM:TO", "0:1").replace("PAIRS", "0:5");
+                    let (module, said) = sandbox.trace(&flag);
+                    validate(&words(&module));
+                    let pass = treatment.strip_prefix("does ").unwrap();
+                    assert!(
+                        pass == "it" || said.contains(&format!("pass 1: {pass}")),
+                        "{flag}: {said}"
+                    );
                 }
                 continue;
             }
             ("no", "effect") => "--level=speed".to_owned(),
-            ("runs", "no pass") => "-O0".to_owned(),
+            ("runs", "no pass") => "--passes=".to_owned(),
             ("runs", passes) => format!("--passes={}", passes.replace(' ', "")),
             ("is", ours) => ours.to_owned(),
             _ => panic!("what is `{treatment}`?"),
@@ -100,10 +115,16 @@ fn each_flag_does_what_the_table_says() {
             let (module, said) = sandbox.trace(flags);
             (module, said.lines().count(), said.replace(|c: char| !c.is_alphabetic(), ""))
         };
-        let expected = steady(&ours);
+        // After a level, a flag's passes are all that it runs.
+        let before = if treatment.starts_with("runs") { "-Os " } else { "" };
+        let expected = steady(&format!("{before}{ours}"));
         validate(&words(&expected.0));
         for flag in flags {
-            assert!(steady(&flag.replace("[=N]", "=0")) == expected, "{flag} is not {ours}");
+            assert!(
+                steady(&format!("{before}{}", flag.replace("[=N]", "=0").replace("=N", "=2")))
+                    == expected,
+                "{flag} is not {ours}"
+            );
         }
     }
     assert!(!sandbox.path("out.spv").exists());
@@ -220,4 +241,106 @@ fn without_a_file_the_shader_comes_from_standard_input() {
     let input = fs::File::open(sandbox.path("in.spv")).unwrap();
     let output = sandbox.command("opt -O -o -").stdin(input).output().unwrap();
     assert_eq!(words(&output.stdout), sandbox.result("-O"));
+}
+
+#[test]
+fn single_passes_leave_the_interface_as_spirv_opt_does() {
+    let sandbox = Sandbox::new();
+    let shader = "#version 450
+        layout(constant_id = 0) const float GAIN = 2.0;
+        layout(binding = 0) uniform sampler2D never;
+        layout(binding = 1) uniform sampler2D idle;
+        layout(location = 0) in vec2 place;
+        layout(location = 0) out vec4 color;
+        void main() { vec4 texel = texture(idle, place); color = vec4(GAIN); }";
+    sandbox.write("in.spv", bytes(&compile("in.frag", shader, &[])));
+    for (line, stay) in [
+        ("--freeze-spec-const", [true, true, true]),
+        ("--set-spec-const-default-value 0:3", [true, true, true]),
+        ("--interpolate-fixup --legalize-multidim-array", [true, true, true]),
+        ("--ssa-rewrite --eliminate-dead-code-aggressive", [false, true, true]),
+        ("--ssa-rewrite -O", [false, false, false]),
+    ] {
+        let text = disassemble(&sandbox.result(line));
+        assert_eq!(
+            ["Binding 0", "Binding 1", "%place"].map(|part| text.contains(part)),
+            stay,
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn a_default_with_a_leading_zero_is_octal() {
+    let sandbox = Sandbox::with_shader(&[]);
+    let text = disassemble(&sandbox.result("--set-spec-const-default-value 3:010"));
+    assert!(text.contains("%STEP = OpSpecConstant %uint 8\n"), "{text}");
+    assert!(
+        sandbox
+            .says(1, "opt --set-spec-const-default-value 3:09 in.spv -o out.spv")
+            .contains("octal `09`")
+    );
+}
+
+#[test]
+fn canonical_ids_do_not_depend_on_what_else_a_module_has() {
+    let id_of_buffer = |source: &str| {
+        let sandbox = Sandbox::new();
+        sandbox.write("in.spv", bytes(&compile("in.comp", source, &[])));
+        ["--compact-ids", "--canonicalize-ids"].map(|flag| {
+            let module = sandbox.result(flag);
+            validate(&module);
+            // The target of the `OpName` that says "Io".
+            module.windows(3).find(|name| name[0] == 3 << 16 | 5 && name[2] == 0x6f49).unwrap()[1]
+        })
+    };
+    let (one, other) = (
+        id_of_buffer(SHADER),
+        id_of_buffer(
+            "#version 450\nlayout(binding = 0) buffer Io { uint io[]; }; void main() { io[0] = 1u; }",
+        ),
+    );
+    assert!(one[0] != other[0] && one[1] == other[1], "{one:?} {other:?}");
+}
+
+#[test]
+fn hexadecimal_text_is_read_in_each_of_its_forms() {
+    let sandbox = Sandbox::with_shader(&[]);
+    let (expected, module) = (sandbox.result("-O"), words(&sandbox.read("in.spv")));
+    let spell = |word: fn(u32) -> String| module.iter().map(|&it| word(it)).collect::<String>();
+    for text in [
+        spell(|word| format!("0x{word:08x},\r\n")),
+        spell(|word| format!(" X{word:X}")),
+        spell(|word| word.to_le_bytes().map(|byte| format!("{byte:#x}, ")).concat()),
+        spell(|word| word.to_be_bytes().map(|byte| format!("{byte:#04x} ")).concat()),
+        spell(|word| format!("{word:08x}")),
+        spell(|word| format!("{:08x}\n", word.swap_bytes())),
+    ] {
+        sandbox.write("in.spv", text);
+        assert_eq!(sandbox.result("-O"), expected);
+    }
+    sandbox.write("in.spv", "0x07230203,\n 0x0001000g");
+    assert!(
+        sandbox
+            .says(1, "opt in.spv -o out.spv")
+            .contains("line 2, column 2: this is not a hexadecimal")
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn under_the_name_spirv_opt_it_has_that_program_s_manners() {
+    let sandbox = Sandbox::with_shader(&[]);
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_tepui"), sandbox.path("spirv-opt")).unwrap();
+    let program = sandbox.path("spirv-opt").display().to_string();
+    for (theirs, ours) in [("in.spv -o out.spv", "-O0"), ("-o out.spv in.spv -Os", "-Os")] {
+        sandbox.ask(&program, &Vec::from_iter(theirs.split(' ')));
+        assert_eq!(words(&sandbox.read("out.spv")), sandbox.result(ours));
+    }
+    assert!(sandbox.ask(&program, &["-h"]).contains("\n  --canonicalize-ids\n"));
+    assert!(sandbox.ask(&program, &["--version"]).starts_with("tepui "));
+    assert_eq!(
+        sandbox.tool(&program).args(["--no-such", "in.spv"]).output().unwrap().status.code(),
+        Some(1)
+    );
 }

@@ -10,6 +10,8 @@ pub enum SpecValue {
     /// As a person writes it: `true`, `false`, `1` or `0` for a Boolean, a decimal or `0x` number
     /// for an integer, and a decimal number, `inf` or `nan` for a float.
     Text(String),
+    /// As spirv-opt reads it: the same, but an integer that starts with `0` is octal.
+    Literal(String),
     /// The bits, extended with zeros. For a Boolean, any but zero is true.
     Bits(u64),
 }
@@ -20,7 +22,13 @@ impl SpecValue {
         let (bits, shown) = match self {
             Self::Bits(bits) if scalar == Scalar::Bool => return Ok((*bits != 0).into()),
             Self::Bits(bits) => ((*bits <= scalar.mask()).then_some(*bits), format!("{bits:#x}")),
-            Self::Text(text) => (parse(&text.trim().to_lowercase(), scalar), format!("`{text}`")),
+            Self::Literal(text) if matches!(scalar, Scalar::Int { .. }) && is_octal(text) => {
+                let decimal = i128::from_str_radix(text, 8).ok().map(|number| number.to_string());
+                (decimal.and_then(|decimal| parse(&decimal, scalar)), format!("the octal `{text}`"))
+            }
+            Self::Text(text) | Self::Literal(text) => {
+                (parse(&text.trim().to_lowercase(), scalar), format!("`{text}`"))
+            }
         };
         let wanted = match scalar {
             Scalar::Int { bits, signed: true } => format!("a signed integer of {bits} bits"),
@@ -30,6 +38,10 @@ impl SpecValue {
         };
         bits.ok_or_else(|| format!("{shown} is not {wanted}"))
     }
+}
+
+fn is_octal(text: &str) -> bool {
+    matches!(text.trim_start_matches(['-', '+']).as_bytes(), [b'0', b'0'..=b'9', ..])
 }
 
 fn parse(text: &str, scalar: Scalar) -> Option<u64> {

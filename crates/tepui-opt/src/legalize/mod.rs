@@ -61,3 +61,16 @@ impl Pass for Legalize {
         Ok(())
     }
 }
+
+/// One part of [`Legalize`] by itself.
+pub(crate) struct FlattenArrays;
+
+impl Pass for FlattenArrays {
+    fn name(&self) -> &str {
+        "flatten-arrays"
+    }
+
+    fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
+        flatten_arrays::flatten(module)
+    }
+}

@@ -4,6 +4,7 @@
 mod annotations;
 mod blocks;
 mod body;
+mod classes;
 mod decode;
 mod function;
 mod globals;
@@ -42,6 +43,26 @@ const MAX_WORDS: usize = 1 << 26;
 /// newer than the op table. Not all that `spirv-val` rejects is an error. The limits are 256 MiB,
 /// an id bound of 2²⁶, and constructs nested 4096 deep.
 pub fn read(words: &[u32]) -> Result<Module, Error> {
+    let module = decode(words)?;
+    tepui_verify::verify_input(&module)?;
+    Ok(module)
+}
+
+/// As [`read`], for a module that is yet to be legalized. Its pointers may be of the wrong storage
+/// class, as when DXC passes a `groupshared` variable to a function, and get the right one.
+///
+/// # Errors
+/// As [`read`].
+pub fn read_unlegalized(words: &[u32]) -> Result<Module, Error> {
+    let mut module = decode(words)?;
+    if tepui_verify::verify_input(&module).is_err() {
+        classes::mend(&mut module)?;
+        tepui_verify::verify_input(&module)?;
+    }
+    Ok(module)
+}
+
+fn decode(words: &[u32]) -> Result<Module, Error> {
     let (header, bound) = read_header(words)?;
     let mut reader = Reader {
         words,
@@ -204,7 +225,7 @@ impl<'a> Reader<'a> {
             )
             .map_err(|error| at.locate(error))?;
         }
-        tepui_verify::verify_input(&self.module)?;
+
         Ok(self.module)
     }
 

@@ -21,7 +21,17 @@ pub(super) fn write(writer: &mut Writer<'_>, function: View<'_>) -> Result<(), E
     let (returns, ty) = (writer.ids.ty(function.returns()), writer.function_type(function));
     writer.code.emit(opcode::FUNCTION, &[returns, id, function.control().0, ty]);
     writer.annotate(id, function.globals().annotations(function.global()), Flags::empty())?;
-    let locals = function.inst_table();
+    let mut locals: Table<Inst, Local> = function.inst_table();
+    if writer.ids.canonical.is_some() {
+        let code = function.blocks().flat_map(|block| function.insts_with_debug(block));
+        for inst in function.params().iter().copied().chain(code) {
+            if function.globals().info(function.op(inst)).result() == ResultKind::Typed {
+                let picked =
+                    writer.ids.canonical.as_mut().and_then(|it| it.of_inst(function, inst));
+                locals[inst].id = picked.unwrap_or_else(|| writer.ids.fresh());
+            }
+        }
+    }
     let (plan, label, source, location, dominators) = Default::default();
     let mut body =
         BodyWriter { writer, function, locals, plan, label, source, location, dominators };

@@ -2,6 +2,7 @@
 //! are first mentioned, so the output has no gaps and depends on nothing but the IR's order.
 
 mod annotations;
+mod canonical;
 mod function;
 mod globals;
 mod late;
@@ -14,6 +15,7 @@ use tepui_ir::{
 };
 
 use crate::encoding::{HEADER_WORDS, MAGIC, name_of_set, opcode, set_named};
+use canonical::Canonical;
 
 /// Writes `module`, which should pass the verifier, as SPIR-V of the version in
 /// its header.
@@ -24,7 +26,25 @@ use crate::encoding::{HEADER_WORDS, MAGIC, name_of_set, opcode, set_named};
 /// If the module holds what SPIR-V cannot express, such as a declared op, or is beyond SPIR-V's
 /// universal limits: on the id bound, nesting, the length of an instruction, and so on.
 pub fn write(module: &Module) -> Result<Vec<u32>, Error> {
-    let mut writer = Writer::new(module);
+    write_with(Writer::new(module))
+}
+
+/// As [`write()`], with ids that follow from what they stand for. They have gaps, but many modules
+/// so written compress better together.
+///
+/// # Errors
+/// As [`write()`].
+pub fn write_canonical(module: &Module) -> Result<Vec<u32>, Error> {
+    let (mut writer, mut canonical) = (Writer::new(module), Box::new(Canonical::new(module)));
+    for global in module.globals().iter() {
+        writer.ids.globals[global] = canonical.of_global(global).unwrap_or(0);
+    }
+    writer.ids.canonical = Some(canonical);
+    write_with(writer)
+}
+
+fn write_with(mut writer: Writer<'_>) -> Result<Vec<u32>, Error> {
+    let module = writer.module;
     let is_import = |function: &View<'_>| function.is_import();
     let all = || module.funcs().map(|func| module.view(func));
     let functions = || all().filter(is_import).chain(all().filter(|function| !is_import(function)));
@@ -100,6 +120,8 @@ impl Section {
 /// The ids given out so far.
 struct Ids {
     next: u32,
+    /// Absent if ids are simply counted.
+    canonical: Option<Box<Canonical>>,
     globals: Table<Global, u32>,
     /// The imports of the sets that the op table knows, each with its global if it has one.
     sets: Vec<(OpSet, u32, Option<Global>)>,
@@ -108,6 +130,11 @@ struct Ids {
 impl Ids {
     #[inline]
     fn fresh(&mut self) -> u32 {
+        if let Some(canonical) = &mut self.canonical {
+            while !canonical.take(self.next) {
+                self.next += 1;
+            }
+        }
         self.next += 1;
         self.next - 1
     }
@@ -173,7 +200,12 @@ impl<'m> Writer<'m> {
         let globals = module.globals().bound();
         Self {
             module,
-            ids: Ids { next: 1, globals: module.globals().table(), sets: Vec::new() },
+            ids: Ids {
+                next: 1,
+                canonical: None,
+                globals: module.globals().table(),
+                sets: Vec::new(),
+            },
             written: module.globals().table(),
             may_look_ahead: may_look_ahead(module),
             function_types: Default::default(),
@@ -236,9 +268,11 @@ impl<'m> Writer<'m> {
             [imports, models, &entries, modes, sources, names, processes, decorations, types, code];
         let length: usize = sections.iter().map(|section| section.words.len()).sum();
         let mut out = Section::with_capacity(HEADER_WORDS + 32 + length);
-        limits::ID_BOUND.check(self.ids.next as usize)?;
+        let bound =
+            self.ids.canonical.as_ref().map_or(self.ids.next, |canonical| canonical.bound());
+        limits::ID_BOUND.check(bound as usize)?;
         let version = u32::from_be_bytes([0, header.version.0, header.version.1, 0]);
-        out.words.extend([MAGIC, version, header.generator, self.ids.next, 0]);
+        out.words.extend([MAGIC, version, header.generator, bound, 0]);
         header
             .capabilities
             .iter()

@@ -106,3 +106,43 @@ fn interpolation_reaches_the_inputs_through_copies() {
     output.assert_count("InterpolateAtSample %all_at_1_", 1);
     output.assert_count("OpSelect %v2float", 1);
 }
+
+/// DXC gives every parameter, and whatever it derives from one, the class `Function`.
+#[test]
+fn shared_and_static_variables_reach_parameters_of_class_function() {
+    for hint in ["", "#[control(DontInline)]"] {
+        let text = format!(
+            r#"tir 1
+            @Io = TypeStruct u32 #[Block, 0: Offset(0)]
+            @io: ptr<StorageBuffer, @Io> = Variable StorageBuffer #[DescriptorSet(0), Binding(0)]
+            @tiles: ptr<Workgroup, [vec2<u32>; 2]> = Variable Workgroup
+            @own: ptr<Private, vec2<u32>> = Variable Private
+            entry GLCompute "main" @main
+            fn @set(%p: ptr<Function, u32>, %to: u32) {hint} {{ Store %p, %to }}
+            fn @set_second(%pair: ptr<Function, vec2<u32>>, %to: u32) -> u32 {hint} {{
+              %second: ptr<Function, u32> = AccessChain %pair, 1u32
+              FunctionCall @set, %second, %to
+              %now: u32 = Load %second
+              return %now
+            }}
+            fn @main() #[mode LocalSize(1, 1, 1)] {{
+              %local: ptr<Function, vec2<u32>> = Variable Function
+              %tile: ptr<Workgroup, vec2<u32>> = AccessChain @tiles, 1u32
+              %a: u32 = FunctionCall @set_second, %tile, 1u32
+              %b: u32 = FunctionCall @set_second, @own, 20u32
+              %c: u32 = FunctionCall @set_second, %local, 300u32
+              %ab: u32 = IAdd %a, %b
+              %sum: u32 = IAdd %ab, %c
+              %word: ptr<StorageBuffer, u32> = AccessChain @io, 0u32
+              Store %word, %sum
+            }}"#
+        );
+        let input = tepui::spirv::write(&tepui::ir::text::parse(&text).unwrap()).unwrap();
+        assert!(tepui::optimize(&input, &Options::default()).is_err());
+        let mut options = Options::default();
+        (options.level, options.legalize) = (Level::None, true);
+        let output = tepui::optimize(&input, &options).unwrap();
+        validate(&output);
+        assert_eq!(crate::run(&tepui::spirv::read(&output).unwrap(), &[0], &[]), [321]);
+    }
+}

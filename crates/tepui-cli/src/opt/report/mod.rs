@@ -8,8 +8,10 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use tepui::pass::Remark;
+use tepui_flags::Flags;
 
+use super::interface::Item;
+use super::remarks::Placed;
 use super::stats::{Stats, change};
 use super::watch::{Record, Step};
 use crate::failure::Failure;
@@ -18,22 +20,29 @@ use charts::milliseconds;
 
 /// How many rows of diffs a page has at most. The passes get equal shares.
 const ROWS_OF_DIFFS: usize = 20_000;
-const MOST_REMARKS: usize = 1000;
+const MOST_ROWS: usize = 1000;
+const LINES_OF_LISTING: usize = 10_000;
+const LINES_SHOWN_AT_ONCE: usize = 200;
 const WIDEST_MESSAGE: usize = 400;
 
-/// `result` is the length of the output.
-pub(super) fn of_shader(input: &Path, record: &Record, result: Result<usize, &Failure>) -> String {
+pub(super) fn of_shader(
+    input: &Path,
+    flags: &Flags,
+    record: &Record,
+    failure: Option<&Failure>,
+) -> String {
     let start = record.start.unwrap_or(0);
     let changes = record.steps.iter().filter(|step| step.diff.is_some()).count();
     let body = html! {
-        @if let Err(failure) = result { p.error { (message(failure)) } }
+        @if let Some(failure) = failure { p.error { (message(failure)) } }
         @for text in record.warnings.iter().chain(&record.note) { p.warning { (message(text)) } }
         .tiles {
             (size_tile(start, record.end))
-            @if let Ok(bytes) = result { (tile("Output", bytes, "bytes")) }
+            @if failure.is_none() { (bytes_tile(record.bytes)) }
             (tile("Passes", record.steps.len(), format_args!("{changes} changed the module")))
             (time_tile(&record.stats))
         }
+        @if failure.is_none() { (gone(record.gone.iter().map(|item| (None, item)).collect())) }
         h2 { "Size and time" }
         (charts::timeline(start, &record.steps))
         (remarks(record.remarks.iter().map(|remark| (None, remark)).collect()))
@@ -41,13 +50,15 @@ pub(super) fn of_shader(input: &Path, record: &Record, result: Result<usize, &Fa
         (passes(&record.steps, ROWS_OF_DIFFS / changes.max(1)))
         h2 { "Totals for each pass" }
         (charts::totals(&record.stats))
+        @if let Some(text) = &record.listing { (listing(text)) }
     };
-    page(input, &body)
+    page(input, flags, &body)
 }
 
 /// There is one of the `results` for each of the `inputs`.
 pub(super) fn of_folder(
     folder: &Path,
+    flags: &Flags,
     inputs: &[PathBuf],
     results: &[Result<Record, Failure>],
     stats: &Stats,
@@ -56,6 +67,9 @@ pub(super) fn of_folder(
     let done = names.zip(results).filter_map(|(name, result)| Some((name, result.as_ref().ok()?)));
     let done: Vec<(&Path, &Record)> = done.collect();
     let start = |record: &Record| record.start.unwrap_or(0);
+    let all_gone = done
+        .iter()
+        .flat_map(|&(name, record)| record.gone.iter().map(move |item| (Some(name), item)));
     let all_remarks = done
         .iter()
         .flat_map(|&(name, record)| record.remarks.iter().map(move |remark| (Some(name), remark)));
@@ -71,6 +85,7 @@ pub(super) fn of_folder(
         .tiles {
             (tile("Shaders", done.len(), format_args!("{} failed", inputs.len() - done.len())))
             (size_tile(done.iter().map(|file| start(file.1)).sum(), done.iter().map(|file| file.1.end).sum()))
+            (bytes_tile([0, 1].map(|side| done.iter().map(|file| file.1.bytes[side]).sum())))
             (time_tile(stats))
         }
         h2 { "Totals for each pass" }
@@ -92,12 +107,13 @@ pub(super) fn of_folder(
                 }
             }
         }
+        (gone(all_gone.collect()))
         (remarks(all_remarks.collect()))
     };
-    page(folder, &body)
+    page(folder, flags, &body)
 }
 
-fn page(input: &Path, body: &Markup) -> String {
+fn page(input: &Path, flags: &Flags, body: &Markup) -> String {
     let name = printable(&input.file_name().unwrap_or(input.as_os_str()).to_string_lossy());
     let page = html! {
         (DOCTYPE)
@@ -111,7 +127,14 @@ fn page(input: &Path, body: &Markup) -> String {
             }
             body {
                 header { h1 { (name) } span { "tepui " (env!("CARGO_PKG_VERSION")) } }
-                main { (body) }
+                main {
+                    p.flags {
+                        "Flags: "
+                        @for flag in flags.given() { code { (message(flag)) } " " }
+                        @if flags.given().is_empty() { "none" }
+                    }
+                    (body)
+                }
             }
         }
     };
@@ -130,21 +153,66 @@ fn size_tile(before: usize, after: usize) -> Markup {
     tile("Instructions", format_args!("{before} → {after}"), change(before, after))
 }
 
+fn bytes_tile([before, after]: [usize; 2]) -> Markup {
+    tile("Bytes", format_args!("{before} → {after}"), change(before, after))
+}
+
+/// Each item comes with its file, if there are several.
+fn gone(items: Vec<(Option<&Path>, &Item)>) -> Markup {
+    html! {
+        h2 { "Gone from the interface" }
+        @if items.is_empty() {
+            p.legend { "Every descriptor, input, output and specialization constant is still there." }
+        } @else {
+            table.gone {
+                @for (file, item) in items.iter().take(MOST_ROWS) {
+                    tr {
+                        @if let Some(file) = file { td { (message(file.display())) } }
+                        td { (item.kind) }
+                        td { code { (message(&item.name)) } }
+                        td { (item.place) }
+                    }
+                }
+            }
+            p.legend {
+                @if items.len() > MOST_ROWS { (items.len() - MOST_ROWS) " more are left out. " }
+                code { "--preserve-bindings" } ", " code { "--preserve-interface" } " and "
+                code { "--preserve-spec-constants" } " keep them."
+            }
+        }
+    }
+}
+
+fn listing(text: &str) -> Markup {
+    let lines = text.lines().count();
+    html! {
+        h2 { "The result" }
+        details open[lines <= LINES_SHOWN_AT_ONCE] {
+            summary { b { (counted(lines, "line", "lines")) } }
+            pre #result { @for line in text.lines().take(LINES_OF_LISTING) { (message(line)) "\n" } }
+            @if lines > LINES_OF_LISTING {
+                p.rest { "The rest is left out. " code { "tepui print" } " shows all of it." }
+            }
+        }
+    }
+}
+
 fn time_tile(stats: &Stats) -> Markup {
     tile("Time", milliseconds(stats.time()), "with reading and writing")
 }
 
 /// Each remark comes with its file, if there are several.
-fn remarks(remarks: Vec<(Option<&Path>, &Remark)>) -> Markup {
+fn remarks(remarks: Vec<(Option<&Path>, &Placed)>) -> Markup {
     html! {
         h2 { "Remarks" }
         @if remarks.is_empty() { p.legend { "No pass had anything to say." } }
         table.remarks {
-            @for (file, remark) in remarks.iter().take(MOST_REMARKS) {
+            @for (file, Placed { remark, place }) in remarks.iter().take(MOST_ROWS) {
                 tr {
                     @if let Some(file) = file { td { (message(file.display())) } }
                     td {
                         code { (message(&remark.function)) }
+                        @if let Some(place) = place { " " small { (place) } }
                         @if let Some((source, line)) = &remark.line {
                             " " small { (message(source)) ":" (line) }
                         }
@@ -153,9 +221,9 @@ fn remarks(remarks: Vec<(Option<&Path>, &Remark)>) -> Markup {
                 }
             }
         }
-        @if remarks.len() > MOST_REMARKS {
+        @if remarks.len() > MOST_ROWS {
             p.rest {
-                (counted(remarks.len() - MOST_REMARKS, "remark", "remarks")) " left out. "
+                (counted(remarks.len() - MOST_ROWS, "remark", "remarks")) " left out. "
                 code { "--remarks" } " prints them all."
             }
         }

@@ -26,14 +26,18 @@ const ENVIRONMENTS: [(&str, u8); 18] = [
 ];
 
 /// Where a module is to run.
-#[derive(Clone, Copy)]
-pub(crate) struct Environment {
+#[derive(Clone, Copy, Debug)]
+pub struct Environment {
     name: &'static str,
     minor: u8,
 }
 
 impl Environment {
-    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+    /// The environment with a name such as `vulkan1.1`.
+    ///
+    /// # Errors
+    /// A message, if there is none.
+    pub fn parse(text: &str) -> Result<Self, String> {
         match ENVIRONMENTS.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(text)) {
             Some((name, minor)) => Ok(Self { name, minor }),
             None if text.starts_with("opencl") => {
@@ -43,14 +47,17 @@ impl Environment {
         }
     }
 
-    /// Makes source be compiled for this environment.
-    #[cfg(feature = "source")]
-    pub(crate) fn apply(self, options: &mut tepui::source::Options) {
-        options.version = Some((1, self.minor));
-        options.opengl = self.name.starts_with("opengl");
+    /// The newest version of SPIR-V that it takes.
+    pub fn version(self) -> (u8, u8) {
+        (1, self.minor)
     }
 
-    /// No pass raises the version or adds a capability, so the input speaks for the output.
+    /// Whether it is OpenGL.
+    pub fn is_opengl(self) -> bool {
+        self.name.starts_with("opengl")
+    }
+
+    /// Refuses a module that is too new.
     pub(crate) fn admit(self, module: &Module) -> Result<(), Error> {
         let (Self { name, minor: newest }, (major, minor)) = (self, module.header().version);
         if (major, minor) <= (1, newest) {
