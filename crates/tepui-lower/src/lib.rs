@@ -29,11 +29,13 @@ mod check;
 mod compound;
 mod control;
 mod copies;
+mod host;
 mod indexing;
 mod int64;
 mod lowering;
 mod matrices;
 mod memory;
+mod ops;
 mod order;
 mod parts;
 pub mod passes;
@@ -46,7 +48,9 @@ mod whole_vectors;
 use tepui_ir::{Error, Module};
 
 pub use compound::{compound_ops, expandable_ops};
-pub use memory::{BytePointer, Footprint, LoweredOps, Space, measured_buffer};
+pub use host::LoweredOps;
+pub use memory::{BytePointer, Footprint, Space, measured_buffer};
+pub use ops::{DescriptorPlace, Io, IoAction, LoadedDescriptor, Texture, TextureAction};
 pub use registers::Registers;
 pub use target::{Feature, Target};
 

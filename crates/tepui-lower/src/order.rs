@@ -13,7 +13,7 @@ use crate::compound::Compound;
 use crate::control::Switches;
 use crate::int64::Int64;
 use crate::lowering::AsPass;
-use crate::memory::OP_NAMES;
+use crate::ops::Lowered;
 use crate::spec_ops::SpecOps;
 use crate::vectors::Vectors;
 use crate::whole_vectors::ConfineWideVectors;
@@ -126,7 +126,8 @@ impl Pass for Declare {
     fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
         let globals = module.globals_mut();
         self.intrinsics.iter().try_for_each(|decl| globals.declare_op(decl.clone()).map(drop))?;
-        let is_known = |name: &str| globals.declared_op(name).is_some() || OP_NAMES.contains(&name);
+        let is_known =
+            |name: &str| globals.declared_op(name).is_some() || Lowered::from_name(name).is_some();
         match self.named.iter().find(|name| !is_known(name)) {
             Some(name) => Err(Error::new(format!(
                 "a rule names `@{name}`, which the target has not declared with `intrinsic`"

@@ -248,7 +248,8 @@ impl Globals {
         let name = decl.info().name();
         let is_identifier = name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.'));
-        if !is_identifier || Op::all().any(|op| self.info(op).name() == name) {
+        if !is_identifier || !name.contains('.') && Op::all().any(|op| self.info(op).name() == name)
+        {
             return Err(Error::new(format!("{name:?} cannot be the name of a declared op")));
         }
         let known = self.declared_ops.iter().position(|other| other.info().name() == name);

@@ -1,10 +1,11 @@
 //! Follows the pointers of one function, and has each access use a base and an offset.
 
+use crate::ops::Lowered;
 use rustc_hash::FxHashMap;
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Builder, Editor, Error, Flags, Inst, Op, Scalar, Type, TypeKind, Value};
 
-use super::pointer::{Ops, offset_pointer};
+use super::pointer::offset_pointer;
 use super::pools::Homes;
 use super::{Space, accesses_memory, is_buffer_array, is_chain, is_leaf, is_lowered};
 use crate::calc::calc;
@@ -59,7 +60,7 @@ impl Place {
 pub(super) struct Accesses<'a> {
     pub(super) spaces: &'a [Space],
     pub(super) layouts: &'a Layouts,
-    pub(super) ops: Ops,
+
     pub(super) homes: [&'a Homes; 2],
     /// Whether shared memory is made of blocks.
     pub(super) is_shared_explicit: bool,
@@ -210,7 +211,7 @@ impl Accesses<'_> {
 
     fn pointer(&self, b: &mut Builder<'_>, place: Place, pointee: Type) -> Value {
         let offset = place.offset(b);
-        offset_pointer(b, self.ops.offset, place.base, offset, pointee)
+        offset_pointer(b, place.base, offset, pointee)
     }
 
     /// Where the chain `old` leads from `place`.
@@ -247,7 +248,8 @@ impl Accesses<'_> {
         let start =
             self.layouts.offset(b.globals_mut(), block, old.literals[0], &mut place.explicit)?;
         let (stride, word) = (array_stride(b.globals(), array)?, b.ty(start));
-        let size = b.emit(self.ops.size, word, &[place.base]);
+        let op = Lowered::Size.op(b.globals_mut());
+        let size = b.emit(op, word, &[place.base]);
         let length = calc!(b, UDiv(ISub(UMax(size, start), start), stride));
         let bits = scalar_of(b, old.inst.into())?.bits();
         Ok(resize(b, Op::UConvert, length, bits))

@@ -24,11 +24,9 @@ use tepui_semantics::{MemoryAccess, is_plain, make_volatile, split_copy};
 use crate::lowering::all_insts;
 use crate::parts::accessed_type;
 use accesses::Accesses;
-use pointer::Ops;
 use pools::Pools;
 
-pub(crate) use pointer::OP_NAMES;
-pub use pointer::{BytePointer, LoweredOps, measured_buffer};
+pub use pointer::{BytePointer, measured_buffer};
 use tepui_semantics::layout::{Layouts, is_block, scalar_size};
 
 /// A kind of memory that can be reached by byte offsets.
@@ -186,12 +184,12 @@ impl Pass for ByteOffsets {
             globals.storage_class(ty) == Some(StorageClass::Workgroup)
                 && globals.pointee(ty).is_some_and(|ty| is_block(globals, ty))
         });
-        let (ops, layouts, spaces) = (Ops::declare(globals)?, &Layouts::new(globals), &self.0);
+        let (layouts, spaces) = (&Layouts::new(globals), &self.0);
         let (global, functions) = Pools::gather(module, layouts, spaces)?;
         for (func, local) in functions {
             module.globals_mut().set_summary(func, None);
             let accesses =
-                Accesses { spaces, layouts, ops, homes: [&local, &global], is_shared_explicit };
+                Accesses { spaces, layouts, homes: [&local, &global], is_shared_explicit };
             accesses.lower(&mut module.edit(func))?;
         }
         Ok(())
