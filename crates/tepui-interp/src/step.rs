@@ -4,7 +4,7 @@ use std::fmt;
 
 use tepui_ir::eval::Datum;
 use tepui_ir::spv::StorageClass;
-use tepui_ir::{Def, Globals, Inst, Op, Scalar, Type, Value, View};
+use tepui_ir::{Def, Global, Globals, Inst, Op, Scalar, Type, Value, View};
 
 use crate::binding::Binding;
 use crate::decorations::InstDecorations;
@@ -185,6 +185,28 @@ impl<'a> Step<'_, 'a> {
     /// The bytes of the buffer at `binding`, if there is one.
     pub fn buffer(&mut self, binding: Binding) -> Option<&mut [u8]> {
         self.memory.buffers.iter_mut().find(|buffer| buffer.0 == binding).map(|b| &mut *b.1)
+    }
+
+    /// Where the buffer is bound that `pointer` points into in `lane`, if there is one.
+    ///
+    /// # Errors
+    /// As for [`Self::value`].
+    pub fn binding(&self, pointer: Value, lane: u32) -> Result<Option<Binding>> {
+        let at = self.value(pointer, lane)?.bits().map(Pointer::from_bits);
+        Ok(at.and_then(|at| self.memory.buffer(at)).map(|(binding, _)| binding))
+    }
+
+    /// A pointer to the buffer at `binding`, as volatile and as coherent as `variable` is.
+    ///
+    /// # Errors
+    /// If no buffer is bound there.
+    pub fn buffer_pointer(&self, variable: Global, binding: Binding) -> Result<Datum> {
+        let position = self.memory.buffers.binary_search_by_key(&binding, |buffer| buffer.0);
+        let position = position
+            .map_err(|_| Fault::bad_dispatch(format!("no buffer is bound at {binding}")))?;
+        let declared =
+            Pointer::from_bits(self.registers.shader.value(variable)?.bits().unwrap_or(0));
+        Ok(Pointer::new(position as u16 + FIRST_BUFFER, 0).qualified(declared.qualifiers).into())
     }
 
     /// The bytes of the push constants.

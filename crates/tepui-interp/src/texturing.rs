@@ -30,6 +30,10 @@ impl Step<'_, '_> {
     /// # Errors
     /// If the image does not fit the op, or an undefined value would get into it.
     pub fn run_image_op(&mut self, op: &ImageOp) -> Result<()> {
+        [op.image]
+            .into_iter()
+            .chain(op.sampler)
+            .try_for_each(|handle| self.check_handle(handle))?;
         self.memory.fuel.spend(LOOKUP_FUEL * u64::from(self.active.count_ones()))?;
         self.for_each(|step, lane| match op.action {
             ImageAction::Write => step.write_texel(op, lane),
@@ -58,7 +62,6 @@ impl Step<'_, '_> {
             (_, &[image, ..])
                 if let Some(op) = ImageOp::decode(self.globals(), def, function.ty(image)) =>
             {
-                self.check_handle(image)?;
                 self.run_image_op(&op)
             }
             _ => return Ok(false),

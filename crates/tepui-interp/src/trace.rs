@@ -72,7 +72,10 @@ impl Host for Tracer<'_> {
 
     fn observe(&mut self, step: &Step<'_, '_>) -> Result<()> {
         let op = step.def().op;
-        if op != Op::FunctionCall && step.globals().info(op).props().contains(Props::CONVERGENT) {
+        // The op table says the worst of these two, but neither depends on who else runs it.
+        if !matches!(op, Op::FunctionCall | Op::DemoteToHelperInvocation)
+            && step.globals().info(op).props().contains(Props::CONVERGENT)
+        {
             self.meet(step, Action::Convergent(op));
         }
         self.host.observe(step)

@@ -8,7 +8,6 @@ use tepui_ir::{Flags, Op, TypeKind, Value};
 
 use crate::fault::{Fault, Result};
 use crate::lanes::{Mask, lanes};
-use crate::pointer::Pointer;
 use crate::step::Step;
 
 impl Step<'_, '_> {
@@ -141,8 +140,7 @@ impl Step<'_, '_> {
         }
         let mut first = None;
         for lane in self.lanes() {
-            let at = self.value(pointer, lane)?.bits().map(Pointer::from_bits);
-            let Some((buffer, _)) = at.and_then(|at| self.memory.buffer(at)) else { continue };
+            let Some(buffer) = self.binding(pointer, lane)? else { continue };
             let first = *first.get_or_insert(buffer);
             if first != buffer && first == buffer.with_element(first.element) {
                 let cause = format!(
