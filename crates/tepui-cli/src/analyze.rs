@@ -1,5 +1,6 @@
 //! `tepui analyze`: each loop with its variables and its count, then each function's values.
 
+mod known;
 mod values;
 
 use std::fmt;
@@ -11,11 +12,11 @@ use tepui::ir::{Func, Handle, Inst, Module, Op, Scalar, Table, Value, View};
 use tepui::loops::{BasicVariable, Count, DerivedVariable, Loop, LoopAnalysis, NoCount, Step};
 use tepui::pass::Analyses;
 use tepui::{Error, Options};
+use values::FunctionReport;
 
 use crate::failure::{Failure, Result};
 use crate::reading::Reading;
 use crate::{files, saving};
-use values::FunctionReport;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -24,7 +25,7 @@ pub(crate) struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Also show each block: its uniform, divergent and live values, and its register pressure
+    /// Also show each block: its uniform, divergent and live values, the known ranges, and its register pressure
     #[arg(long)]
     blocks: bool,
     #[command(flatten)]

@@ -4,8 +4,9 @@
 //! least signed number and around the bound, so it is constant on the arcs between those points,
 //! and the question is when the counter first lands on an arc where the loop ends.
 
+use tepui_facts::Facts;
 use tepui_ir::eval::evaluate_scalar;
-use tepui_ir::{Class, Op, Props, Scalar, TypeRule, Value, View};
+use tepui_ir::{Class, Props, Scalar, TypeRule, Value, View};
 
 use crate::NoCount;
 use crate::count::Verdict;
@@ -65,17 +66,18 @@ fn least(scalar: Scalar) -> u64 {
     1 << (scalar.bits() - 1)
 }
 
-/// The least and the greatest that `value` can be, if it is clamped by a constant.
+/// The least and the greatest that `value` can be, if anything is known of it.
 fn range(function: View<'_>, value: Value, scalar: Scalar, is_signed: bool) -> Option<[u64; 2]> {
-    let def = function.def(value);
-    let bits = |at: usize| function.globals().bits(def.operands[at]);
-    let greatest = match def.op {
-        Op::SMin if is_signed => return Some([least(scalar), bits(1).or(bits(0))?]),
-        Op::BitwiseAnd | Op::UMin => bits(1).or(bits(0))?,
-        Op::UMod => bits(1)?.checked_sub(1)?,
-        _ => return None,
+    let known = Facts::default().integer(function, value)?;
+    let (bounds, all) = match is_signed {
+        true => (
+            <[i64; 2]>::from(known.signed().into_inner())
+                .map(|it| it.cast_unsigned() & scalar.mask()),
+            [least(scalar), least(scalar) - 1],
+        ),
+        false => (known.unsigned().into_inner().into(), [0, scalar.mask()]),
     };
-    (!is_signed || greatest < least(scalar)).then_some([0, greatest])
+    (bounds != all).then_some(bounds)
 }
 
 impl Sequence {

@@ -36,18 +36,21 @@ passes! {
         "Replaces loads with the values last stored or loaded";
     DeadStores = "dead-stores":
         "Removes stores that are overwritten, never read or change nothing";
-    UnreadVars = "unread-vars":
+    Accumulators = "accumulators": "Keeps in a local variable what a loop reads and writes at one address";
+    UnreadVars =  "unread-vars":
         "Removes the stores to private and workgroup variables that nothing reads";
     MergeLoads = "merge-loads":
-        "Loads an input vector, or for size a uniform block, once instead of part by part";
+        "Loads an input vector or a block of uniforms once instead of part by part";
     WidePhis = "wide-phis": "Replaces the phis that have more edges than SPIR-V can hold with variables";
     Simplify = "simplify":
         "Folds constants, applies algebraic rules, shortens chains and numbers values";
     Sccp = "sccp":
         "Finds the constants that flow around loops and past branches never taken";
-    DeadComponents = "dead-components":
+    Reassociate = "reassociate": "Regroups integer sums and products, so that what varies least is combined first";
+    DeadComponents =  "dead-components":
         "Removes what computes only components and members that nothing reads";
-    Combine = "combine":
+    ShareParts = "share-parts": "Names a part of a value or a variable once, where several branches each do so";
+    Combine =  "combine":
         "Fuses multiplies and adds, rebuilds vector ops, and fits loads to what is read";
     Dce = "dce":
         "Removes instructions that nothing observable depends on";
@@ -65,7 +68,9 @@ passes! {
         "Joins consecutive ifs that go the same way or leave the same way";
     MergeArms = "merge-arms":
         "Moves what all arms of a branch do to before or after it";
-    Lcssa = "lcssa":
+    Sink = "sink": "Moves what only one branch needs into that branch";
+    KeepBranches = "keep-branches": "Asks the driver not to flatten a uniform branch around an integer division";
+    Lcssa =   "lcssa":
         "Sends every value that leaves a loop through a phi after it";
     LcssaVariants = "lcssa-variants":
         "As lcssa, but leaves open the values that are the same on every trip";
@@ -73,7 +78,8 @@ passes! {
         "Replaces loops with copies of their bodies, where that is asked for or pays";
     Licm = "licm":
         "Moves what is the same on every trip out of loops";
-    DeadLoops = "dead-loops":
+    ReduceStrength = "reduce-strength": "Turns a multiple of a loop's counter into a counter of its own";
+    DeadLoops =  "dead-loops":
         "Removes loops that have no effect and give no value";
     Specialize = "specialize":
         "Fixes specialization constants or sets their defaults, and folds what follows";

@@ -6,6 +6,7 @@
 mod calls;
 mod catalog;
 mod control;
+mod cost;
 mod debug;
 mod globals;
 mod legalize;

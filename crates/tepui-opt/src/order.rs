@@ -27,6 +27,7 @@ pub(crate) const IMPROVE: &[PassKind] = &[
     // A store may be dead once its loads are served.
     ForwardStores,
     DeadStores,
+    Accumulators,
     // What arms know and share is out of the way before they are priced.
     KnownConditions,
     MergeArms,
@@ -40,5 +41,20 @@ pub(crate) const IMPROVE: &[PassKind] = &[
 /// A dead loop is not worth unrolling.
 pub(crate) const REMOVE_LOOPS: &[PassKind] = &[DeadLoops, Unroll];
 
+/// Puts each op where it runs least often. Earlier, that would only undo what unrolling is about to fold.
+pub(crate) const PLACE: &[PassKind] = &[
+    // Regrouping finds what can leave a loop, and a counter needs its stride outside.
+    Reassociate,
+    Licm,
+    ReduceStrength,
+    MergeLoads,
+    // What has come from different places may be the same, and has left blocks empty.
+    Simplify,
+    DeadCf,
+    Sink,
+    KeepBranches,
+];
+
 /// Wide loads and fused ops hide things from other passes, and any pass may leave a global unused.
-pub(crate) const FINISH: &[PassKind] = &[MergeLoads, Combine, WidePhis, DeadGlobals];
+pub(crate) const FINISH: &[PassKind] =
+    &[Combine, Simplify, MergeArms, ShareParts, WidePhis, DeadGlobals];

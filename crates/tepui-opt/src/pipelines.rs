@@ -93,12 +93,19 @@ impl<'a> Assembler<'a> {
         let (licm, finish) = (self.all(&[PassKind::Licm]), self.all(order::FINISH));
         if options.level == Level::Size {
             let round = improve.then(&loops).then(&licm).then(&cleanup);
-            return start.repeat(&round).then(&self.all(&[PassKind::DeadMembers])).then(&finish);
+            return start
+                .repeat(&round)
+                .then(&self.all(&[PassKind::DeadMembers, PassKind::MergeLoads]))
+                .then(&finish);
         }
         // Going round until nothing changes would double the time, for a percent less code. Only a
         // loop that goes opens up enough to pay for another round.
         let round = improve.then(&cleanup);
-        start.then(&round).repeat_with(&loops, &cleanup.then(&round)).then(&licm).then(&finish)
+        start
+            .then(&round)
+            .repeat_with(&loops, &cleanup.then(&round))
+            .then(&self.all(order::PLACE))
+            .then(&finish)
     }
 
     /// Function passes that never grow code: for a callee before it is copied, and for what other
@@ -166,7 +173,7 @@ impl<'a> Assembler<'a> {
             Kind::IfToSelect => new.each_function(control::IfToSelect::new(level)),
             Kind::KnownConditions => new.each_function(control::KnownConditions),
             Kind::MergeIfs => new.each_function(control::MergeIfs),
-            Kind::MergeArms => new.each_function(control::MergeArms),
+            Kind::MergeArms => new.each_function(control::MergeArms(level)),
             Kind::Lcssa => new.each_function(loops::SetForm(Form::LoopClosed)),
             Kind::LcssaVariants => new.each_function(loops::SetForm(Form::LoopClosedVariants)),
             Kind::Unroll => {
@@ -174,7 +181,13 @@ impl<'a> Assembler<'a> {
                     .each_function(loops::Unroll::new(options.unroll.clone(), level));
                 new.repeat_up_to(UNROLL_ROUNDS, &round, &self.cleanup())
             }
-            Kind::Licm => new.each_function(loops::Licm),
+            Kind::Licm => new.each_function(loops::Licm(level)),
+            Kind::ReduceStrength => new.each_function(loops::ReduceStrength),
+            Kind::Reassociate => new.each_function(values::Reassociate),
+            Kind::Accumulators => new.each_function(memory::Accumulators),
+            Kind::ShareParts => new.each_function(values::ShareParts),
+            Kind::KeepBranches => new.each_function(control::KeepBranches),
+            Kind::Sink => new.each_function(control::Sink),
             Kind::DeadLoops => new.each_function(loops::DeadLoops),
             Kind::Specialize => new.pass(globals::Specialize(of_globals())),
             Kind::DeadGlobals => dead(Scope::All),

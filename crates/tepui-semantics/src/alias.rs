@@ -6,6 +6,7 @@
 //! may point at anything of its class, though a parameter never points at its own function's
 //! variables.
 
+use tepui_facts::{Facts, KnownInteger};
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Globals, Op, Qualifiers, Value, View};
 
@@ -61,12 +62,14 @@ impl Address {
         let may_repeat = || self.is_buffer_array(function);
         let mut is_certain = true;
         for (depth, (&a, &b)) in ours.iter().zip(theirs).enumerate().filter(|(_, (a, b))| a != b) {
+            let are_apart = move || never_meet(function, a, b);
             let ((a, a_offset), (b, b_offset)) =
                 (split_index(function, a), split_index(function, b));
             match (a == b).then_some(a_offset == b_offset) {
                 Some(true) if a.is_none() => {}
                 _ if depth == 0 && may_repeat() => return Overlap::Maybe,
                 Some(false) => return Overlap::Disjoint,
+                None if are_apart() => return Overlap::Disjoint,
                 _ => is_certain = false,
             }
         }
@@ -121,6 +124,15 @@ impl Address {
             && self.class() != StorageClass::PhysicalStorageBuffer
             && self.pointee(function).is_some_and(|ty| function.globals().element(ty).is_some())
     }
+}
+
+/// Whether the bits or the ranges of two indices keep them apart.
+fn never_meet(function: View<'_>, a: Value, b: Value) -> bool {
+    let (facts, width) = (Facts::default(), |it| {
+        function.globals().shape(function.ty(it)).map(|shape| shape.0.bits())
+    });
+    let known = |index| facts.integer(function, index).filter(KnownInteger::is_bounded);
+    width(a) == width(b) && known(a).is_some_and(|a| known(b).is_some_and(|b| a.differs_from(&b)))
 }
 
 /// An index as a value, unless it is constant, plus a constant.

@@ -7,6 +7,7 @@
 pub use tepui_adapt as adapt;
 pub use tepui_dataflow as dataflow;
 pub use tepui_dominance as dominance;
+pub use tepui_facts as facts;
 pub use tepui_interface as interface;
 pub use tepui_interp as interp;
 pub use tepui_ir as ir;

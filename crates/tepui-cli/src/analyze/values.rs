@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde_json::json;
 use tepui::dataflow::{Divergence, Liveness, RegisterPressure};
+use tepui::facts::KnownValues;
 use tepui::ir::{Block, Inst, Table, Type, View};
 use tepui::pass::Analyses;
 
@@ -44,6 +45,8 @@ struct BlockReport {
     live_in: Vec<String>,
     uniform: Vec<String>,
     divergent: Vec<String>,
+    /// Each value of which anything is known, and what.
+    known: Vec<(String, String)>,
     /// Counted from 1, as they are shown.
     successors: Vec<usize>,
     /// Whether the branch is uniform, if there is a choice.
@@ -54,6 +57,7 @@ impl FunctionReport {
     pub(super) fn new(speller: &Speller<'_>, with_blocks: bool) -> Self {
         let (function, mut analyses) = (speller.function, Analyses::new());
         let uniformity = analyses.get(Divergence, function);
+        let facts = analyses.get(KnownValues, function);
         let live = analyses.get(Liveness, function);
         let pressure = analyses.get(RegisterPressure, function);
         let (reachable, mut numbers) = (function.reachable(), Table::<Block, usize>::new());
@@ -72,6 +76,11 @@ impl FunctionReport {
                 live_in: spell(live.live_in(block).collect()),
                 uniform: spell(uniform),
                 divergent: spell(divergent),
+                known: values(function, block)
+                    .filter_map(|inst| {
+                        Some((speller.value(inst), super::known::describe(&facts, function, inst)?))
+                    })
+                    .collect(),
                 successors: function.succs(block).map(|to| numbers[to]).collect(),
                 branch: branch(block),
             }
@@ -95,6 +104,7 @@ impl FunctionReport {
                 "live_in": block.live_in,
                 "uniform": block.uniform,
                 "divergent": block.divergent,
+                "known": block.known.iter().map(|(value, facts)| json!({ "value": value, "facts": facts })).collect::<Vec<_>>(),
                 "successors": block.successors,
                 "uniform_branch": block.branch,
             })
@@ -138,6 +148,9 @@ impl fmt::Display for FunctionReport {
                 if !list.is_empty() {
                     writeln!(out, "    {label:9}  {}", list.join(" "))?;
                 }
+            }
+            for (value, facts) in &block.known {
+                writeln!(out, "    known      {value}: {facts}")?;
             }
             if let Some(is_uniform) = block.branch {
                 let kind = if is_uniform { "uniform" } else { "divergent" };

@@ -205,6 +205,11 @@ impl Globals {
         let old = std::mem::replace(&mut self.table[global].annotations, list);
         if old != list {
             self.revision += 1;
+            if (self.qualifiers(list) - self.qualifiers(old)).contains(Qualifiers::BUILT_IN)
+                && !self.op(global).is_variable()
+            {
+                self.built_in_constants.push(global);
+            }
             if self.used_member_qualifiers.intersects(Qualifiers::OF_MEMORY) {
                 self.index_members(global, old, list);
             }

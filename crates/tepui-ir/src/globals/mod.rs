@@ -61,6 +61,8 @@ pub struct Globals {
     locations: Locations,
     declared_ops: Vec<OpDecl>,
     function_names: Vec<Global>,
+    /// The constants that have been made built-ins, which only the size of a workgroup can be.
+    built_in_constants: Vec<Global>,
     summaries: Table<Func, Option<Summary>>,
     /// The [memory qualifiers](Qualifiers::OF_MEMORY) of each member of a struct that has any.
     member_qualifiers: FxHashMap<(Global, u32), Qualifiers>,
@@ -87,6 +89,7 @@ impl Globals {
             locations: Locations::default(),
             declared_ops: Vec::new(),
             function_names: Vec::new(),
+            built_in_constants: Vec::new(),
             summaries: Table::new(),
             member_qualifiers: FxHashMap::default(),
             used_qualifiers: Qualifiers::empty(),

@@ -12,7 +12,13 @@ impl Globals {
             self.decoration(global, Decoration::BuiltIn) == Some(&[BuiltIn::WorkgroupSize.0])
                 && self.storage_class(self.ty(global)).is_none()
         };
-        let sizes: Option<Vec<u64>> = match self.iter().find(is_size) {
+        let sizes: Option<Vec<u64>> = match self
+            .built_in_constants
+            .iter()
+            .copied()
+            .filter(|&it| self.contains(it))
+            .find(is_size)
+        {
             Some(constant) => Datum::from_constant(self, constant.into())?.components().collect(),
             None => self.entries(self.annotations(entry)).find_map(|mode| match mode.kind {
                 AnnotationKind::Mode(ExecutionMode::LocalSize) => {

@@ -19,7 +19,7 @@ use tepui_ir::{
 use tepui_pass::{Context, FunctionPass};
 use tepui_semantics::may_speculate;
 
-use super::edges::{both, is_bare, jump_after, move_region, only_feeds};
+use super::edges::{body_of, both, is_bare, jump_after, move_region, only_feeds};
 use super::{dce, switches, wrappers};
 
 /// Functions that nest deeper than this are not made to nest deeper still.
@@ -281,9 +281,9 @@ fn test_last(function: &mut Editor<'_>, construct: Construct) {
     if function.kind(test) != ConstructKind::If
         || function.exit(latch) != Exit::End
         || *function.preds(latch) != [last]
-        || function.first(last) != function.terminator(last)
+        || function.phis(last).next().is_some()
         || !function.regions(test).iter().all(|&arm| function.is_empty(arm))
-        || !function.insts(latch).enumerate().all(is_cheap)
+        || !body_of(function, last).chain(function.insts(latch)).enumerate().all(is_cheap)
     {
         return;
     }
@@ -295,6 +295,7 @@ fn test_last(function: &mut Editor<'_>, construct: Construct) {
     };
     let condition: Value = function.condition(test);
     // The steps now run on the last trip too.
+    function.speculate_rest(function.start(last), function.start(latch));
     for step in function.insts(latch).collect::<Short<Inst>>() {
         function.drop_promises(step);
     }

@@ -28,7 +28,7 @@ use super::selector::Selector;
 use super::walk::outside_in;
 
 /// The most that the hoisted code and the new selects of one level may cost.
-const LIMIT: usize = 8;
+const LIMIT: usize = 12;
 
 pub(crate) struct FlattenIfs;
 

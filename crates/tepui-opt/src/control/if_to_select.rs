@@ -23,18 +23,19 @@ use super::price::{budget, spend};
 use super::selector::Selector;
 use super::walk::inside_out;
 use crate::Level;
+use crate::cost::registers;
 
 /// A switch with more cases is better left to a jump table.
 const MAX_CASES: usize = 5;
 
 pub(crate) struct IfToSelect {
-    /// The most that all arms may cost together.
+    /// The most cycles that all arms may take together.
     limit: usize,
 }
 
 impl IfToSelect {
     pub(crate) fn new(level: Level) -> Self {
-        Self { limit: if level == Level::Size { 32 } else { 12 } }
+        Self { limit: if level == Level::Size { 96 } else { 12 } }
     }
 
     fn convert(&self, function: &mut Editor<'_>, construct: Construct) -> Option<()> {
@@ -44,7 +45,9 @@ impl IfToSelect {
             let block = view.first_block(arm);
             spend(view, block, left).filter(|_| view.exit(block) == Exit::End)
         };
-        let left = budget(&view, construct, self.limit)?;
+        // A branch costs about as much as one select for each phi.
+        let selects = view.phis(merge).map(|phi| registers(view, view.ty(phi)) as usize - 1).sum();
+        let left = budget(&view, construct, self.limit)?.checked_sub(selects)?;
         view.regions(construct).iter().try_fold(left, spend)?;
         if !view.phis(merge).all(|phi| can_select(view, view.ty(phi)))
             || view.kind(construct) == ConstructKind::Switch && !switch_shrinks(view, construct)

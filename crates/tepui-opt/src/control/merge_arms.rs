@@ -14,20 +14,23 @@
 //! they are, and so does whatever has an index, into descriptors or push constants, that need only be
 //! uniform within its arm.
 
+use tepui_ir::eval::Datum;
+use tepui_ir::spv::StorageClass;
 use tepui_ir::{
     Block, Construct, ConstructKind, Def, Editor, Error, Flags, Function, Inst, Op, Props, Short,
     Type, TypeKind, Value, View,
 };
 use tepui_pass::{Context, FunctionPass};
-use tepui_semantics::{Obstacles, can_compute, may_forward, may_move};
+use tepui_semantics::{FloatEnvironment, Floats, Obstacles, can_compute, may_forward, may_move};
 
 use super::edges::{body_of, both};
 use super::walk::inside_out;
+use crate::Level;
 
 /// How many instructions that have no twin are looked past.
 const WINDOW: usize = 24;
 
-pub(crate) struct MergeArms;
+pub(crate) struct MergeArms(pub(crate) Level);
 
 impl FunctionPass for MergeArms {
     fn name(&self) -> &str {
@@ -39,6 +42,7 @@ impl FunctionPass for MergeArms {
     }
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
+        let floats = FloatEnvironment::new();
         inside_out(function, |function, construct| {
             if function.kind(construct) == ConstructKind::If {
                 hoist(function, construct);
@@ -47,11 +51,17 @@ impl FunctionPass for MergeArms {
             if function.preds(merge).len() > 1 {
                 let mut phis: Vec<Inst> = function.phis(merge).collect();
                 let mut position = function.start(merge);
-                while let Some(stores) = last_stores(function.view(), merge) {
+                let pays = |function: View<'_>, stores: &Short<Inst>| {
+                    self.0 == Level::Size || are_dear(function, stores)
+                };
+                while let Some(stores) =
+                    last_stores(function.view(), merge).filter(|it| pays(function.view(), it))
+                {
                     let Some(sunk) = sink(function, &stores, position, &mut phis) else { break };
                     position = sunk;
                 }
                 while let Some(phi) = phis.pop() {
+                    scale_by_one(function, &floats, phi);
                     if let Some(twins) = sole_inputs(function.view(), phi)
                         && let Some(sunk) = sink(function, &twins, position, &mut phis)
                     {
@@ -63,6 +73,19 @@ impl FunctionPass for MergeArms {
         });
         Ok(())
     }
+}
+
+/// Whether one store is quicker than `stores`. It is not if an arm would copy a value that it could have
+/// stored at once, nor for workgroup memory, which has no descriptor to share.
+fn are_dear(function: View<'_>, stores: &[Inst]) -> bool {
+    let is_fresh = |&store: &Inst| {
+        function.operands(store)[1]
+            .as_inst()
+            .is_some_and(|it| function.block_of(it) == function.block_of(store))
+    };
+    let class = function.globals().storage_class(function.ty(function.operands(stores[0])[0]));
+    class != Some(StorageClass::Workgroup)
+        && (stores.iter().all(is_fresh) || !stores.iter().any(is_fresh))
 }
 
 /// Moves what both arms compute in their first blocks to before the if.
@@ -110,6 +133,26 @@ fn last_stores(function: View<'_>, merge: Block) -> Option<Short<Inst>> {
         (function.op(last) == Op::Store && may_move(function, last).is_ok()).then_some(last)
     };
     function.preds(merge).iter().map(last_store).collect()
+}
+
+/// Makes a `phi` of a vector and a multiple of it one of two multiples, so that only their factors differ.
+fn scale_by_one(function: &mut Editor<'_>, floats: &FloatEnvironment, phi: Inst) -> Option<()> {
+    let &[a, b] = function.operands(phi) else { return None };
+    let (edge, product) =
+        [(0, a, b), (1, b, a)].into_iter().find_map(|(edge, vector, other)| {
+            let product = other.as_inst().filter(|&it| function.op(it) == Op::VectorTimesScalar)?;
+            (function.operands(product)[0] == vector && function.only_use(product).is_some())
+                .then_some((edge, product))
+        })?;
+    (floats.at(function.view(), product) == Floats::Fast).then_some(())?;
+    let ty = function.ty(function.operands(product)[1]);
+    let one = Datum::float(function.globals().shape(ty)?.0, 1.0)
+        .to_constant(function.globals_mut(), ty)?;
+    let end = function.terminator(function.preds(function.block_of(phi))[edge]);
+    let same = function.duplicate(product, end);
+    function.set_operand(same, 1, one);
+    function.set_operand(phi, edge, same.into());
+    Some(())
 }
 
 /// The operands of `phi`, if each is plain arithmetic that nothing else uses. Addresses and

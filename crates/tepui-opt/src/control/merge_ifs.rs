@@ -29,7 +29,7 @@ use super::price::{budget, has_hint, spend};
 use super::walk::outside_in;
 
 /// The most that the code between the two ifs may cost.
-const LIMIT: usize = 8;
+const LIMIT: usize = 12;
 
 pub(crate) struct MergeIfs;
 

@@ -1,10 +1,11 @@
 //! What it costs to run code without the branch that guards it.
 
 use tepui_ir::spv::SelectionControl;
-use tepui_ir::{Block, Construct, Function, Inst, Op, TypeKind, Value, View};
+use tepui_ir::{Block, Construct, Function, View};
 use tepui_semantics::may_speculate;
 
 use super::edges::body_of;
+use crate::cost::cycles;
 
 /// The most that runs without its branch, whatever the hints say. Each level of a nest moves that again.
 const MAX_FLATTENED: usize = 256;
@@ -27,20 +28,7 @@ pub(super) fn budget(function: &Function, construct: Construct, usual: usize) ->
 /// that costs more.
 pub(super) fn spend(function: View<'_>, block: Block, budget: usize) -> Option<usize> {
     body_of(&function, block).enumerate().try_fold(budget, |left, (count, inst)| {
-        let left = left.checked_sub(cost(function, inst))?;
+        let left = left.checked_sub(cycles(function, inst) as usize)?;
         (count < MAX_FLATTENED && may_speculate(function, inst).is_ok()).then_some(left)
     })
-}
-
-/// About how many vector operations `inst` takes.
-fn cost(function: View<'_>, inst: Inst) -> usize {
-    let columns = |&value: &Value| match function.globals().kind(function.ty(value)) {
-        TypeKind::Matrix { count, .. } => count as usize,
-        _ => 1,
-    };
-    match function.op(inst) {
-        // These only name a place or a part.
-        Op::AccessChain | Op::CompositeExtract | Op::CompositeConstruct | Op::VectorShuffle => 0,
-        _ => function.operands(inst).iter().map(columns).product(),
-    }
 }

@@ -11,6 +11,8 @@
 //! leaves loops that are sure to run it. A load also stays in each loop that may write what it
 //! reads. Convergent ops never move, nor do handles, which SPIR-V wants near their users.
 //!
+//! For speed, what saves too little for the registers that it would take stays too.
+//!
 //! Places are given as depths: the number of loops around them. Each instruction moves once.
 
 use std::cell::OnceCell;
@@ -24,9 +26,12 @@ use tepui_loops::{Forest, Nesting};
 use tepui_pass::{Context, FunctionPass};
 use tepui_semantics::{Address, Refusal, Timeline, may_anticipate, may_speculate};
 
+use super::hoarding::Hoard;
 use super::presence::has_loops;
+use crate::Level;
+use crate::cost::Ranking;
 
-pub(crate) struct Licm;
+pub(crate) struct Licm(pub(crate) Level);
 
 impl FunctionPass for Licm {
     fn name(&self) -> &str {
@@ -40,7 +45,14 @@ impl FunctionPass for Licm {
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
         if has_loops(function) {
             let forest = context.get(Nesting, function.view());
-            for (inst, out_of) in Hoisting::new(function.view(), &forest).moves(context) {
+            let mut moves = Hoisting::new(function.view(), &forest).moves(context);
+            if !moves.is_empty() && self.0 != Level::Size {
+                let ranks = context.get(Ranking, function.view());
+                let mut hoard = Hoard::new(function.view(), &ranks);
+                hoard.choose(&moves);
+                moves.retain(|&(inst, _)| hoard.moves(inst));
+            }
+            for (inst, out_of) in moves {
                 function.speculate(inst, function.terminator(function.head(out_of)));
             }
         }

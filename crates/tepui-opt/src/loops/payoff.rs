@@ -65,7 +65,7 @@ impl<'a> Payoff<'a> {
         let regions = function.regions(construct).iter();
         let blocks: Vec<Block> = regions.flat_map(|&region| function.blocks_in(region)).collect();
         let known = self.constants(&blocks, |counted| counted == construct);
-        let is_promoted = |pointer: Value| self.is_promoted(pointer, construct, &known);
+        let is_promoted = |pointer: Value| self.is_promoted(pointer, construct);
 
         let (mut rolled, mut once, mut each_trip, mut frees_array) = (LOOP_COST, 0, 0, false);
         for inst in blocks.iter().flat_map(|&block| function.insts(block)) {
@@ -122,13 +122,12 @@ impl<'a> Payoff<'a> {
             && found.exits().iter().any(is_counted)
     }
 
-    /// Whether `pointer` is indexed by `known` values, into an array that can become values.
-    fn is_promoted(&self, pointer: Value, construct: Construct, known: &FxHashSet<Inst>) -> bool {
+    /// Whether `pointer` varies in the loop `construct`, and leads into an array that can become values.
+    fn is_promoted(&self, pointer: Value, construct: Construct) -> bool {
         let function = self.function;
-        let is_known = |index: &Value| index.as_inst().is_some_and(|inst| known.contains(&inst));
         let root = Address::root_of(function, pointer);
         self.is_own(root)
-            && pointer.as_inst().is_some_and(|chain| function.operands(chain).iter().any(is_known))
+            && !self.loops.is_invariant(construct, pointer)
             && self.arrays.get_or_init(|| self.find_arrays()).get(&root).is_some_and(|array| {
                 // Under `-Os` only a hint stakes anything on what becomes of other loops.
                 let is_alone = !array.is_shared && array.indexed_in == Some(construct);

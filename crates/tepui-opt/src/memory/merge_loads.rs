@@ -6,12 +6,15 @@
 //!                                       b = extract(all, y)
 //! ```
 //!
-//! Only memory that never changes is loaded early. Blocks are merged only for size, and only if
-//! they hold no array and every member is read, so that nothing is touched that was not before.
+//! Only memory that never changes is loaded early. A block is merged if it holds no array, and if that
+//! asks no more of the application: the first and the last member of push constants are read, so that the
+//! stage's range holds all, and the last member of a buffer is read where the whole then is.
 
 use tepui_dominance::Dominance;
-use tepui_ir::spv::StorageClass;
-use tepui_ir::{Block, Def, Editor, Error, Flags, Global, Inst, Op, Short, Type, TypeKind, View};
+use tepui_ir::spv::{Decoration, StorageClass};
+use tepui_ir::{
+    AnnotationKind, Block, Def, Editor, Error, Flags, Global, Inst, Op, Short, Type, TypeKind, View,
+};
 use tepui_pass::{Context, FunctionPass};
 use tepui_semantics::{Address, is_plain};
 
@@ -65,13 +68,11 @@ impl MergeLoads {
     fn variable(&self, function: View<'_>, load: Inst) -> Option<Global> {
         let variable = Address::root_of(function, function.operands(load)[0]).as_global()?;
         let (globals, ty) = (function.globals(), function.ty(variable));
-        let is_merged = match (globals.storage_class(ty)?, globals.kind(globals.pointee(ty)?)) {
-            (StorageClass::Input, TypeKind::Vector { .. }) => true,
-            (StorageClass::PushConstant | StorageClass::Uniform, TypeKind::Struct { .. }) => {
-                self.0 == Level::Size
-            }
-            _ => false,
-        };
+        let is_merged = matches!(
+            (globals.storage_class(ty)?, globals.kind(globals.pointee(ty)?)),
+            (StorageClass::Input, TypeKind::Vector { .. })
+                | (StorageClass::PushConstant | StorageClass::Uniform, TypeKind::Struct { .. })
+        );
         is_merged.then_some(variable)
     }
 
@@ -94,12 +95,8 @@ impl MergeLoads {
         };
         let can_load_all = match globals.kind(ty) {
             TypeKind::Struct { count } => {
-                let mut read: Vec<u32> =
-                    loads.iter().filter_map(|l| l.path.first().copied()).collect();
-                read.sort_unstable();
-                read.dedup();
-                read.len() == count as usize
-                    && (0..count).filter_map(|at| globals.member(ty, at)).all(is_flat)
+                (0..count).filter_map(|at| globals.member(ty, at)).all(is_flat)
+                    && are_ends_read(function, loads)
             }
             _ => is_flat(ty),
         };
@@ -109,6 +106,33 @@ impl MergeLoads {
             && can_load_all
             && Address::of(function, variable.into()).is_some_and(|all| all.is_constant(function))
     }
+}
+
+/// Whether `loads`, of one block, read the members that show all of it to be there (Vulkan, Push Constant
+/// Interface, and Shader Out-of-Bounds Memory Access).
+fn are_ends_read(function: View<'_>, loads: &[Load]) -> bool {
+    let (globals, variable) = (function.globals(), loads[0].variable);
+    let ty = locals::pointee(function, variable);
+    let offsets = || {
+        let entries = globals.entries(globals.annotations(ty.global()));
+        entries
+            .filter(|it| it.kind == AnnotationKind::Decoration(Decoration::Offset))
+            .filter_map(|it| Some((it.literals.first()?, it.member?)))
+    };
+    let Some(((_, first), (_, last))) = offsets().min().zip(offsets().max()) else { return false };
+    if globals.storage_class(function.ty(variable)) == Some(StorageClass::PushConstant) {
+        return [first, last]
+            .iter()
+            .all(|end| loads.iter().any(|load| load.path.first().is_none_or(|it| it == end)));
+    }
+    // Devices check the bounds of a vector as one.
+    let is_vector = globals.member(ty, last).is_some_and(|member| globals.shape(member).is_some());
+    let (home, depth) = (function.block_of(loads[0].inst), 1 + usize::from(is_vector));
+    loads.iter().any(|load| {
+        function.block_of(load.inst) == home
+            && load.path.len() <= depth
+            && load.path.first().is_none_or(|&it| it == last)
+    })
 }
 
 /// The last place that dominates all `loads`, which are in the order of the text.

@@ -1,5 +1,6 @@
 //! Passes on variables, loads and stores.
 
+mod accumulators;
 mod const_tables;
 mod copy_aggregates;
 mod dead_stores;
@@ -20,6 +21,7 @@ mod unread_vars;
 mod usage;
 mod vars_to_ssa;
 
+pub(crate) use accumulators::Accumulators;
 pub(crate) use const_tables::ConstTables;
 pub(crate) use copy_aggregates::CopyAggregates;
 pub(crate) use dead_stores::DeadStores;

@@ -1,6 +1,7 @@
 //! Chains of extracts, inserts and constructs on aggregates, and of access chains.
 
 use tepui_ir::{Def, Flags, Form, Inst, Op, Short, TypeKind, Value};
+use tepui_semantics::can_compute;
 
 use super::rewriter::{Changed, Rewriter};
 
@@ -171,7 +172,9 @@ pub(super) fn rebuild(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed
     let count = code.globals().member_count(code.ty(inst))?;
     match code.op(inst) {
         Op::CompositeConstruct => construct(code, inst),
-        Op::CompositeInsert => needless_insert(code, inst).or_else(|| gather(code, inst, count)),
+        Op::CompositeInsert => needless_insert(code, inst)
+            .or_else(|| fold_insert(code, inst))
+            .or_else(|| gather(code, inst, count)),
         _ => None,
     }
 }
@@ -220,6 +223,29 @@ fn needless_insert(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
     let (operands, ty) = ([part, code.operands(earlier)[1]], code.ty(inst));
     let def = Def::new(Op::CompositeInsert, ty, &operands).with_literals(&path);
     code.literals(earlier).starts_with(&path).then(|| code.change(inst, def))?
+}
+
+/// Puts a constant into a constant, at any depth.
+fn fold_insert(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
+    let &[mut part, mut whole] = code.operands(inst) else { return None };
+    if !code.is_fixed(part) || !code.is_fixed(whole) || !can_compute(code.view(), code.ty(inst)) {
+        return None;
+    }
+    let mut levels = Vec::new();
+    for index in Short::from_slice(code.literals(inst)) {
+        let ty = code.ty(whole);
+        let count = code.globals().member_count(ty).filter(|&count| count <= MAX_MEMBERS)?;
+        let members: Short<Value> = (0..count)
+            .map(|at| code.globals_mut().constant_member(whole, at))
+            .collect::<Option<_>>()?;
+        whole = *members.get(index as usize)?;
+        levels.push((ty, members, index));
+    }
+    for (ty, mut members, index) in levels.into_iter().rev() {
+        members[index as usize] = part;
+        part = code.globals_mut().composite(ty, &members);
+    }
+    code.forward(inst, part)
 }
 
 /// Turns an insert into a construct, if all other members are at hand.

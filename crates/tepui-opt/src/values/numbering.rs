@@ -7,7 +7,9 @@ use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 use tepui_dominance::DominatorTree;
 use tepui_ir::{AnnotationKind, Block, Def, Flags, Form, Function, Inst, Op, Props, Table, View};
-use tepui_semantics::may_merge;
+use tepui_semantics::{may_merge, takes_either_sign};
+
+use super::policy::same_integers;
 
 /// The instructions seen so far, in sweeps that each come to an instruction after all that dominate it.
 ///
@@ -83,7 +85,7 @@ impl Numbering {
         is_spared
     }
 
-    /// An earlier instruction that can stand for `inst`. Failing that, `inst` is remembered.
+    /// An earlier instruction that can stand for `inst`, though its type may have the other sign. Failing that, `inst` is remembered.
     #[inline]
     pub(super) fn find(&mut self, function: View<'_>, inst: Inst) -> Option<Inst> {
         let op = function.op(inst);
@@ -111,7 +113,7 @@ impl Numbering {
         let is_twin = |entry: &Entry| {
             entry.hash == hash
                 && (!function.contains(entry.inst)
-                    || same_def(def, function.def(entry.inst), commutes)
+                    || same_but_for_sign(function, inst, entry.inst, commutes)
                         && same_metadata(function, inst, entry.inst))
         };
         let Some(entry) = self.seen.find_mut(spread(hash), is_twin) else {
@@ -166,7 +168,7 @@ fn spread(hash: u32) -> u64 {
 
 fn hash(def: Def<'_>, commutes: bool, block: Option<Block>) -> u32 {
     let mut hasher = FxHasher::default();
-    (def.op, def.ty).hash(&mut hasher);
+    def.op.hash(&mut hasher);
     block.inspect(|block| block.hash(&mut hasher));
     let mut operands = def.operands;
     if commutes && let [a, b, rest @ ..] = operands {
@@ -176,6 +178,19 @@ fn hash(def: Def<'_>, commutes: bool, block: Option<Block>) -> u32 {
     operands.iter().for_each(|operand| operand.hash(&mut hasher));
     def.literals.iter().for_each(|literal| literal.hash(&mut hasher));
     hasher.finish() as u32
+}
+
+#[inline]
+fn same_but_for_sign(function: View<'_>, a: Inst, b: Inst, commutes: bool) -> bool {
+    let (ours, mut theirs, globals) = (function.def(a), function.def(b), function.globals());
+    if ours.ty != theirs.ty
+        && takes_either_sign(globals, ours.op)
+        && same_integers(globals, ours.ty, theirs.ty)
+        && function.flags(a).is_empty()
+    {
+        theirs.ty = ours.ty;
+    }
+    same_def(ours, theirs, commutes)
 }
 
 fn same_def(a: Def<'_>, b: Def<'_>, commutes: bool) -> bool {

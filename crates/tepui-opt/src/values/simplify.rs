@@ -9,10 +9,13 @@
 //! return %d
 //! ```
 
+use tepui_ir::spv::StorageClass;
 use tepui_ir::{Def, Editor, Error, Flags, Form, Inst, Op, Short, TypeKind, Value};
 use tepui_pass::{Context, FunctionPass};
+use tepui_semantics::may_remove;
 
 use super::fold::fold;
+use super::knowledge::{Analysed, Knowledge};
 use super::numbering::Numbering;
 use super::policy::Policy;
 use super::rewriter::{Changed, Rewriter};
@@ -30,7 +33,12 @@ impl FunctionPass for Simplify {
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
         let mut sweeper =
             context.recall().unwrap_or_else(|| Box::new(Sweeper::new(0, function.size())));
-        sweeper.run(self, &mut Rewriter::new(function, Policy::new(&self.0)), context);
+        let known = Analysed::new(function.view(), context);
+        sweeper.run(
+            &Simplifying(known),
+            &mut Rewriter::new(function, Policy::new(&self.0)),
+            context,
+        );
         context.keep(sweeper);
         Ok(())
     }
@@ -44,7 +52,9 @@ impl FunctionPass for Simplify {
     }
 }
 
-impl Steps for Simplify {
+struct Simplifying(Analysed);
+
+impl Steps for Simplifying {
     #[inline]
     fn on_change(
         &self,
@@ -52,32 +62,39 @@ impl Steps for Simplify {
         numbering: &Numbering,
         inst: Inst,
     ) -> Option<Changed> {
-        improve(code, numbering, inst)
+        improve(&self.0, code, numbering, inst)
     }
 }
 
 #[inline]
 pub(super) fn improve(
+    known: &Analysed,
     code: &mut Rewriter<'_, '_>,
     numbering: &Numbering,
     inst: Inst,
 ) -> Option<Changed> {
     let by_op = match code.op(inst) {
-        Op::Load | Op::Store | Op::Variable | Op::Exit => return None,
+        Op::Store | Op::Variable | Op::Exit => return None,
+        Op::Load => return fixed_input(known, code, inst, inst),
         Op::Phi => return code.forward(inst, only_value(code, inst)?),
         Op::CopyObject => return code.forward(inst, code.operands(inst)[0]),
         Op::AccessChain | Op::InBoundsAccessChain => {
             return composites::access_chain(code, inst)
                 .or_else(|| casts::ignore_signedness(code, inst))
-                .or_else(|| rules::apply_added(code, inst));
+                .or_else(|| rules::apply_added(known, code, inst));
         }
-        Op::CompositeExtract => return composites::extract(code, inst),
+        Op::CompositeExtract => {
+            let load = code.source_with(Op::Load, code.operands(inst)[0], inst);
+            return load
+                .and_then(|load| fixed_input(known, code, inst, load))
+                .or_else(|| composites::extract(code, inst));
+        }
         Op::CompositeConstruct | Op::CompositeInsert | Op::VectorShuffle => {
             let rebuilt = match code.globals().kind(code.ty(inst)) {
                 TypeKind::Vector { .. } => vectors::rebuild(code, inst),
                 _ => composites::rebuild(code, inst),
             };
-            return rebuilt.or_else(|| rules::apply_added(code, inst));
+            return rebuilt.or_else(|| rules::apply_added(known, code, inst));
         }
         Op::VectorExtractDynamic | Op::VectorInsertDynamic => vectors::fix_index(code, inst),
         Op::CopyLogical => casts::copy_logical(code, inst),
@@ -89,8 +106,8 @@ pub(super) fn improve(
     by_op
         .or_else(|| fold_constants(code, inst))
         .or_else(|| casts::ignore_signedness(code, inst))
-        .or_else(|| rules::apply_added(code, inst))
-        .or_else(|| rules::BUILT_IN.apply(code, inst))
+        .or_else(|| rules::apply_added(known, code, inst))
+        .or_else(|| rules::BUILT_IN.apply(known, code, inst))
         .or_else(|| regroup(code, numbering, inst))
 }
 
@@ -112,6 +129,21 @@ fn regroup(code: &mut Rewriter<'_, '_>, numbering: &Numbering, inst: Inst) -> Op
     })?;
     (is_plain(inst) && code.form() == Form::Plain)
         .then(|| code.change(inst, Def::new(op, ty, &operands)))?
+}
+
+/// Replaces `inst`, which is `load` or a part of that, if it is a built-in with only one value.
+fn fixed_input(
+    known: &Analysed,
+    code: &mut Rewriter<'_, '_>,
+    inst: Inst,
+    load: Inst,
+) -> Option<Changed> {
+    (code.globals().storage_class(code.ty(code.operands(load)[0]))? == StorageClass::Input)
+        .then_some(())?;
+    let (bits, ty) = (known.integer(code.view(), inst.into(), inst)?.constant()?, code.ty(inst));
+    let constant =
+        may_remove(code.view(), inst).ok().map(|()| code.globals_mut().constant(ty, bits))?;
+    code.forward(inst, constant)
 }
 
 fn fold_constants(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {

@@ -8,7 +8,7 @@
 use std::rc::Rc;
 
 use tepui_dominance::{Dominance, DominatorTree};
-use tepui_ir::{Block, Inst, Op, Table, Type};
+use tepui_ir::{Block, Def, Inst, Op, Table, Type};
 use tepui_pass::Context;
 
 use super::numbering::Numbering;
@@ -188,7 +188,10 @@ impl Sweeper {
             return None;
         }
         let twin = self.numbering.find(code.view(), inst)?;
-        code.forward(inst, twin.into())
+        match code.ty(inst) {
+            ty if ty == code.ty(twin) => code.forward(inst, twin.into()),
+            ty => code.change(inst, Def::new(Op::Bitcast, ty, &[twin.into()])),
+        }
     }
 
     fn queue(&mut self, inst: Inst, why: Queued) {

@@ -101,9 +101,9 @@ fn members_stay_for_reflection() {
 }
 
 #[test]
-fn blocks_are_loaded_whole_only_for_size_and_only_if_all_is_read() {
+fn blocks_are_loaded_whole_only_if_their_ends_are_read_anyway() {
     let source = "tir 1
-        @Pair = TypeStruct u32, u32 #[Block]
+        @Pair = TypeStruct u32, u32 #[Block, 0: Offset(0), 1: Offset(4)]
         @all: ptr<PushConstant, @Pair> = Variable PushConstant
         @half: ptr<PushConstant, @Pair> = Variable PushConstant
         @guarded: ptr<Uniform, @Pair> = Variable Uniform
@@ -127,7 +127,7 @@ fn blocks_are_loaded_whole_only_for_size_and_only_if_all_is_read() {
         let text = text::print(&module);
         ["Load @all", "Load @half", "Load @guarded"].map(|load| text.contains(load))
     };
-    assert_eq!(loaded_whole(Level::Speed), [false; 3]);
+    assert_eq!(loaded_whole(Level::Speed), [true, false, false]);
     assert_eq!(loaded_whole(Level::Size), [true, false, false]);
 }
 

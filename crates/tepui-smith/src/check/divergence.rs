@@ -2,35 +2,16 @@
 
 use tepui_dataflow::Divergence;
 use tepui_interp::{Fault, FaultKind, Host, Step};
-use tepui_ir::{Error, Op, Value, text};
-use tepui_opt::Options;
+use tepui_ir::{Op, Value};
 use tepui_pass::Analyses;
 
-use super::{Failure, panics};
-use crate::{Choices, Program};
-
-/// Loads from variables count as divergent, so a program must have its work in values.
-const PREPARATIONS: [&[&str]; 3] = [
-    &["vars-to-ssa"],
-    &["inline", "private-to-local", "split-vars", "vars-to-ssa"],
-    &["inline", "private-to-local", "split-vars", "vars-to-ssa", "simplify", "remove-phis"],
-];
+use super::Failure;
+use crate::Choices;
 
 /// Gives the number of times that a claim was put to the test.
 pub(super) fn check(choices: &mut Choices<'_>) -> Result<usize, Failure> {
-    let passes = choices.pick(&PREPARATIONS);
-    let Program { mut module, mut dispatch } = Program::for_any_stage(choices);
     let mut watcher = Watcher::default();
-    let outcome = panics::catch(|| -> Result<(), Error> {
-        for name in passes {
-            tepui_opt::pass(name, &Options::default()).expect("a known pass").run(&mut module)?;
-        }
-        Ok(tepui_interp::run_hosted(&module, &mut dispatch, &mut watcher)?)
-    });
-    match outcome.and_then(|verdict| verdict.map_err(|error| error.to_string())) {
-        Ok(()) => Ok(watcher.claims),
-        Err(summary) => Err(Failure { summary, case: text::print(&module) }),
-    }
+    super::watching::watch(choices, &mut watcher).map(|()| watcher.claims)
 }
 
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! The properties that fuzzing and the seeded tests hold tepui to.
 
 mod divergence;
+mod facts;
 mod inputs;
 mod lowering;
 mod outcome;
@@ -8,12 +9,14 @@ mod panics;
 mod recipes;
 mod reduce;
 mod trial;
+mod watching;
 
 use std::fmt;
 
-use crate::{Choices, Program};
 use inputs::Format;
 use trial::Trial;
+
+use crate::{Choices, Program};
 
 /// A property of tepui, to be tried on many inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,11 +36,13 @@ pub enum Check {
     Lower,
     /// What is called uniform is equal across the active invocations of a subgroup.
     Divergence,
+    /// The known bits, ranges and float classes hold of every value.
+    Facts,
 }
 
 impl Check {
     /// Every check.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Loops,
         Self::Passes,
         Self::Pipeline,
@@ -45,6 +50,7 @@ impl Check {
         Self::TirParse,
         Self::Lower,
         Self::Divergence,
+        Self::Facts,
     ];
 
     /// The name of the check, and of its fuzz target.
@@ -57,6 +63,7 @@ impl Check {
             Self::TirParse => "tir-parse",
             Self::Lower => "lower",
             Self::Divergence => "divergence",
+            Self::Facts => "facts",
         }
     }
 
@@ -95,6 +102,7 @@ impl Check {
         let recipe = match self {
             Self::Lower => return lowering::check(choices),
             Self::Divergence => return divergence::check(choices).map(drop),
+            Self::Facts => return facts::check(choices).map(drop),
             Self::Loops => recipes::loop_passes(choices),
             Self::Passes => recipes::any_passes(choices),
             _ => recipes::standard(choices),

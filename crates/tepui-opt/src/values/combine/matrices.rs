@@ -3,6 +3,7 @@
 use tepui_ir::{Def, Flags, Inst, Op, Short, TypeKind, Value};
 
 use crate::values::rewriter::{Changed, Rewriter};
+use crate::values::vectors::extracted;
 
 /// The matrix that `value` is extracted from, directly or by way of a column, and the path to it.
 fn part(code: &Rewriter<'_, '_>, value: Value, user: Inst) -> Option<(Value, Short<u32>)> {
@@ -40,6 +41,35 @@ pub(super) fn row(code: &mut Rewriter<'_, '_>, construct: Inst) -> Option<Change
     let transposed = code.globals_mut().matrix_type(ty, rows);
     let transposed = code.add(construct, Def::new(Op::Transpose, transposed, &[matrix]), flags);
     code.change(construct, Def::new(Op::CompositeExtract, ty, &[transposed]).with_literals(&[row]))
+}
+
+/// Takes a matrix whose columns are gathered from the same vectors, one component of each, as the
+/// transpose of those vectors.
+pub(super) fn transposed(code: &mut Rewriter<'_, '_>, construct: Inst) -> Option<Changed> {
+    let (ty, columns) = (code.ty(construct), code.operands(construct));
+    let TypeKind::Matrix { column, count } = code.globals().kind(ty) else { return None };
+    let rows_of = |(at, &column): (u32, &Value)| {
+        let column = code
+            .source_with(Op::CompositeConstruct, column, construct)
+            .filter(|&it| code.only_use(it).is_some())?;
+        let row = |&element: &Value| {
+            extracted(code, element, construct).filter(|pick| pick.1 == at).map(|pick| pick.0)
+        };
+        code.operands(column).iter().map(row).collect::<Option<Short<Value>>>()
+    };
+    let mut all = (0..).zip(columns).map(rows_of);
+    let rows = all.next()??;
+    let row_type = code.ty(rows[0]);
+    let fits = code.globals().member_count(column) == Some(rows.len() as u32)
+        && code.globals().member_count(row_type) == Some(count)
+        && rows.iter().all(|&row| code.ty(row) == row_type);
+    if !fits || !all.all(|other| other.as_ref() == Some(&rows)) || !code.policy.has(Op::Transpose) {
+        return None;
+    }
+    let (flags, by_rows) =
+        (code.flags(construct), code.globals_mut().matrix_type(row_type, rows.len() as u32));
+    let by_rows = code.add(construct, Def::new(Op::CompositeConstruct, by_rows, &rows), flags);
+    code.change(construct, Def::new(Op::Transpose, ty, &[by_rows]))
 }
 
 /// Scales a matrix at once, rather than each of its columns.

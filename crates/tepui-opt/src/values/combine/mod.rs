@@ -10,6 +10,7 @@
 //! These forms hide things from other passes, so this one runs last. It expects simple code,
 //! and simplifies only what it makes.
 
+use super::knowledge::Analysed;
 use super::numbering::Numbering;
 use super::sweep::{Steps, Sweeper};
 mod loads;
@@ -37,12 +38,15 @@ impl FunctionPass for Combine {
         let mut code = Rewriter::new(function, Policy::new(&self.0));
         let mut sweeper = Sweeper::new(code.revision(), 0);
         loads::widen(&mut code, context);
-        sweeper.run(self, &mut code, context);
+        let known = Analysed::new(code.view(), context);
+        sweeper.run(&Combining(known), &mut code, context);
         Ok(())
     }
 }
 
-impl Steps for Combine {
+struct Combining(Analysed);
+
+impl Steps for Combining {
     const SEES_ALL: bool = true;
 
     fn on_change(
@@ -51,28 +55,29 @@ impl Steps for Combine {
         numbering: &Numbering,
         inst: Inst,
     ) -> Option<Changed> {
-        improve(code, numbering, inst)
+        improve(&self.0, code, numbering, inst)
     }
 
     #[inline]
     fn always(&self, code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
-        combine(code, inst)
+        combine(&self.0, code, inst)
     }
 }
 
 #[inline]
-fn combine(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
+fn combine(known: &Analysed, code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
     match code.op(inst) {
         Op::CompositeExtract => loads::narrow(code, inst),
         Op::CompositeConstruct => vectorize::lanewise(code, inst)
             .or_else(|| matrices::row(code, inst))
+            .or_else(|| matrices::transposed(code, inst))
             .or_else(|| matrices::scale(code, inst))
             .or_else(|| vectorize::extracts(code, inst)),
-        Op::FMul => COMBINING.apply(code, inst).or_else(|| vectorize::scale(code, inst)),
+        Op::FMul => COMBINING.apply(known, code, inst).or_else(|| vectorize::scale(code, inst)),
         Op::Load | Op::Store | Op::AccessChain | Op::Exit => None,
         _ if code.operands(inst).iter().all(|operand| operand.as_inst().is_none()) => {
             spec_ops::hoist(code, inst)
         }
-        _ => COMBINING.apply(code, inst),
+        _ => COMBINING.apply(known, code, inst),
     }
 }

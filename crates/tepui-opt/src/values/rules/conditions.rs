@@ -1,15 +1,16 @@
 //! Deciding the conditions of a rule that has matched.
 
+use tepui_facts::{FloatClasses, KnownInteger};
 use tepui_ir::{Class, Inst, Scalar, View};
 use tepui_rules::{Kind, Node, Test};
 
-use super::facts::{self, Facts, FloatClasses, KnownBits};
 use super::plan::{Part, Plan};
+use crate::values::knowledge::Knowledge;
 
 /// Whether `condition` is known to hold. None is a no as well.
 pub(super) fn holds(
     condition: &Node,
-    facts: &dyn Facts,
+    facts: &dyn Knowledge,
     plan: &mut Plan<'_, '_, '_>,
 ) -> Option<bool> {
     let (table, at) = (plan.found.table, plan.found.root);
@@ -41,67 +42,59 @@ pub(super) fn holds(
     let a = operand(&terms[0], plan)?;
     // Most values have no bound, and then the other operand need not be worked out.
     let question = Question { facts, function: plan.code.view(), at, scalar };
-    if test == Test::Below && question.unsigned(&a)?.1 == scalar.mask() {
+    if test == Test::Uniform {
+        return a.either(|value| facts.is_uniform(question.function, value, at), |_| true);
+    } else if scalar.class() == Class::Float {
+        return Some(
+            !a.either(|value| facts.float(question.function, value), FloatClasses::of)?
+                .intersects(excluded_by(test)?),
+        );
+    }
+    let a = question.integer(&a)?;
+    if test == Test::Below && *a.unsigned().end() == scalar.mask() {
         return Some(false);
     }
     let b = terms.get(1).and_then(|term| operand(term, plan));
-    Question { facts, function: plan.code.view(), at, scalar }.decide(test, &a, b.as_ref())
+    let question = Question { facts, function: plan.code.view(), at, scalar };
+    question.decide(test, a, b.and_then(|b| question.integer(&b)))
+}
+
+/// What a float that passes `test` is not.
+fn excluded_by(test: Test) -> Option<FloatClasses> {
+    match test {
+        Test::NotNegative => Some(FloatClasses::NEGATIVE),
+        Test::NotZero => Some(FloatClasses::ZERO),
+        Test::NotNan => Some(FloatClasses::NAN),
+        Test::Finite => Some(FloatClasses::NAN | FloatClasses::INFINITE),
+        _ => None,
+    }
 }
 
 /// Asks about the operands of a test, which are values or have been computed from constants.
 struct Question<'a> {
-    facts: &'a dyn Facts,
+    facts: &'a dyn Knowledge,
     function: View<'a>,
     at: Inst,
     scalar: Scalar,
 }
 
 impl Question<'_> {
-    fn decide(&self, test: Test, a: &Part, b: Option<&Part>) -> Option<bool> {
-        let maybe_set = |part| Some(!self.bits(part)?.zeros & self.scalar.mask());
-        Some(match (test, self.scalar.class()) {
-            (Test::Uniform, _) => match *a {
-                Part::Value(value) => self.facts.is_uniform(self.function, value, self.at),
-                _ => matches!(a, Part::Computed(_)),
-            },
-            (Test::Below, Class::Int) => self.unsigned(a)?.1 < self.unsigned(b?)?.0,
-            (Test::AtMost, Class::Int) => self.unsigned(a)?.1 <= self.unsigned(b?)?.0,
-            (Test::SignedBelow, Class::Int) => self.signed(a)?.1 < self.signed(b?)?.0,
-            (Test::SignedAtMost, Class::Int) => self.signed(a)?.1 <= self.signed(b?)?.0,
-            (Test::Disjoint, Class::Int) => maybe_set(a)? & maybe_set(b?)? == 0,
-            (Test::Within, Class::Int) => maybe_set(a)? & !self.bits(b?)?.ones == 0,
-            (Test::NotNegative, Class::Int) => self.signed(a)?.0 >= 0,
-            (Test::NotZero, Class::Int) => self.unsigned(a)?.0 > 0,
-            (Test::NotNegative, Class::Float) => !self.floats(a)?.may_be_negative,
-            (Test::NotZero, Class::Float) => !self.floats(a)?.may_be_zero,
-            (Test::NotNan, Class::Float) => !self.floats(a)?.may_be_nan,
-            (Test::Finite, Class::Float) => {
-                self.floats(a).is_some_and(|it| !it.may_be_nan && !it.may_be_infinite)
-            }
+    fn decide(&self, test: Test, a: KnownInteger, b: Option<KnownInteger>) -> Option<bool> {
+        let maybe_set = |it: KnownInteger| !it.zeros() & self.scalar.mask();
+        Some(match test {
+            Test::Below => a.unsigned().end() < b?.unsigned().start(),
+            Test::AtMost => a.unsigned().end() <= b?.unsigned().start(),
+            Test::SignedBelow => a.signed().end() < b?.signed().start(),
+            Test::SignedAtMost => a.signed().end() <= b?.signed().start(),
+            Test::Disjoint => maybe_set(a) & maybe_set(b?) == 0,
+            Test::Within => maybe_set(a) & !b?.ones() == 0,
+            Test::NotNegative => *a.signed().start() >= 0,
+            Test::NotZero => !a.allows(0),
             _ => false,
         })
     }
 
-    fn bits(&self, part: &Part) -> Option<KnownBits> {
-        part.either(|value| self.facts.known_bits(self.function, value, self.at), KnownBits::of)
-    }
-
-    /// The least and the most that `part` may be.
-    fn unsigned(&self, part: &Part) -> Option<(u64, u64)> {
-        let ask = |value| self.facts.unsigned_bounds(self.function, value, self.at);
-        let (least, most) = part.either(ask, facts::unsigned_bounds)?.into_inner();
-        Some((least, most.min(self.scalar.mask())))
-    }
-
-    fn signed(&self, part: &Part) -> Option<(i64, i64)> {
-        let ask = |value| self.facts.signed_bounds(self.function, value, self.at);
-        let (least, most) = part.either(ask, facts::signed_bounds)?.into_inner();
-        let limit = (self.scalar.mask() / 2).cast_signed();
-        Some((least.max(!limit), most.min(limit)))
-    }
-
-    fn floats(&self, part: &Part) -> Option<FloatClasses> {
-        let ask = |value| self.facts.float_classes(self.function, value, self.at);
-        part.either(ask, FloatClasses::of)
+    fn integer(&self, part: &Part) -> Option<KnownInteger> {
+        part.either(|value| self.facts.integer(self.function, value, self.at), KnownInteger::of)?
     }
 }

@@ -1,21 +1,18 @@
 //! Algebraic rules. `docs/rules.md` describes their language and the policy for the built-in ones.
 
+use super::knowledge::Knowledge;
 mod conditions;
-mod facts;
 mod matching;
 mod plan;
 #[cfg(test)]
 mod tests;
 
+use matching::Match;
+use plan::Plan;
 use tepui_ir::{Error, Inst, Value};
 use tepui_rules::{Entry, Look, Rules, SIEVED_OPERANDS, Sieve, Table};
 
 use super::rewriter::{Changed, Rewriter};
-use facts::Constants;
-use matching::Match;
-use plan::Plan;
-
-pub(super) use facts::Facts;
 
 /// The rules of `simplify`.
 #[allow(unused_imports, reason = "a table need not have every kind of term")]
@@ -26,9 +23,13 @@ pub(super) static COMBINING: RuleSet = RuleSet(include!(concat!(env!("OUT_DIR"),
 
 /// Applies the first of the user's rules that fits `inst`.
 #[inline]
-pub(super) fn apply_added(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
+pub(super) fn apply_added(
+    facts: &dyn Knowledge,
+    code: &mut Rewriter<'_, '_>,
+    inst: Inst,
+) -> Option<Changed> {
     let options = code.policy.options;
-    options.rules.as_ref()?.apply(code, inst)
+    options.rules.as_ref()?.apply(facts, code, inst)
 }
 
 #[derive(Clone, Debug, Default)]
@@ -44,17 +45,11 @@ impl RuleSet {
         &self.0.names
     }
 
-    /// Applies the first rule that fits `inst`, with nothing known but constants.
-    #[inline]
-    pub(super) fn apply(&self, code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
-        self.apply_knowing(&Constants, code, inst)
-    }
-
     /// Applies the first rule that fits `inst`, and whose conditions follow from `facts`.
     #[inline]
-    pub(super) fn apply_knowing(
+    pub(super) fn apply(
         &self,
-        facts: &dyn Facts,
+        facts: &dyn Knowledge,
         code: &mut Rewriter<'_, '_>,
         inst: Inst,
     ) -> Option<Changed> {
@@ -64,7 +59,7 @@ impl RuleSet {
     fn sift(
         &self,
         first: &Sieve,
-        facts: &dyn Facts,
+        facts: &dyn Knowledge,
         code: &mut Rewriter<'_, '_>,
         inst: Inst,
     ) -> Option<Changed> {
@@ -109,7 +104,7 @@ fn look_at(code: &Rewriter<'_, '_>, value: Value) -> Look {
 fn rewrite(
     entry: &Entry,
     found: &Match<'_>,
-    facts: &dyn Facts,
+    facts: &dyn Knowledge,
     code: &mut Rewriter<'_, '_>,
 ) -> Option<Changed> {
     let mut plan = Plan::new(code, found, entry.is_exact);

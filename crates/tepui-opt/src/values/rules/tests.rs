@@ -1,9 +1,8 @@
 //! Every built-in rule, applied to code made from its pattern and evaluated before and after.
 
-use std::ops::RangeInclusive;
-
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
+use tepui_facts::{FloatClasses, KnownInteger};
 use tepui_ir::eval::{Datum, EvalError};
 use tepui_ir::spv::Capability;
 use tepui_ir::{
@@ -11,7 +10,6 @@ use tepui_ir::{
 };
 use tepui_rules::{Kind, Rule, Term, Test, encode};
 
-use super::facts::{FloatClasses, KnownBits, signed_bounds, unsigned_bounds};
 use super::*;
 use crate::ValueOptions;
 use crate::values::policy::Policy;
@@ -31,21 +29,17 @@ impl Arguments<'_> {
     }
 }
 
-impl Facts for Arguments<'_> {
-    fn known_bits(&self, function: View<'_>, value: Value, _: Inst) -> KnownBits {
-        KnownBits::of(&self.of(function, value))
+impl Knowledge for Arguments<'_> {
+    fn integer(&self, function: View<'_>, value: Value, _: Inst) -> Option<KnownInteger> {
+        KnownInteger::of(&self.of(function, value))
     }
 
-    fn unsigned_bounds(&self, function: View<'_>, value: Value, _: Inst) -> RangeInclusive<u64> {
-        unsigned_bounds(&self.of(function, value))
-    }
-
-    fn signed_bounds(&self, function: View<'_>, value: Value, _: Inst) -> RangeInclusive<i64> {
-        signed_bounds(&self.of(function, value))
-    }
-
-    fn float_classes(&self, function: View<'_>, value: Value, _: Inst) -> FloatClasses {
+    fn float(&self, function: View<'_>, value: Value) -> FloatClasses {
         FloatClasses::of(&self.of(function, value))
+    }
+
+    fn is_uniform(&self, _: View<'_>, value: Value, _: Inst) -> bool {
+        value.as_global().is_some()
     }
 }
 
@@ -212,7 +206,7 @@ fn check(rule: &Rule, rng: &mut Rng) -> Result<(), String> {
             let root = old.prev(old.terminator(old.entry())).unwrap();
             let mut function = after.edit(func);
             let mut code = Rewriter::new(&mut function, Policy::new(&options));
-            if rules.apply_knowing(&Arguments(&first), &mut code, root).is_none() {
+            if rules.apply(&Arguments(&first), &mut code, root).is_none() {
                 continue;
             }
             let text = || tepui_ir::text::print(&before) + &tepui_ir::text::print(&after);
@@ -226,7 +220,7 @@ fn check(rule: &Rule, rng: &mut Rng) -> Result<(), String> {
                 };
                 // An inexact rule may assume that there are no infinities and NaNs.
                 let classes = FloatClasses::of(&expected);
-                if is_tame && (classes.may_be_infinite || classes.may_be_nan) {
+                if is_tame && (classes.intersects(FloatClasses::INFINITE | FloatClasses::NAN)) {
                     continue;
                 }
                 let found = run(after.view(func), &arguments);

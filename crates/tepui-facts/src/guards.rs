@@ -1,0 +1,62 @@
+//! Which way a condition has come out, on every path to a place.
+//!
+//! The search goes from a value to the comparisons that use it, and on to their branches. Most values
+//! are never compared, and so cost a look at their uses.
+
+use tepui_dominance::DominatorTree;
+use tepui_ir::{Block, ConstructKind, Exit, Function, Inst, Op};
+
+/// How many uses of a condition are looked at, and through how many logical ops it is followed.
+const MAX_USES: usize = 4;
+const MAX_DEPTH: u32 = 3;
+
+/// Where a value is read.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub(crate) block: Block,
+    /// Whether it is read on the back edge that leaves the block.
+    pub(crate) is_back_edge: bool,
+}
+
+impl From<Block> for Place {
+    fn from(block: Block) -> Self {
+        Self { block, is_back_edge: false }
+    }
+}
+
+/// What `condition` is whenever control is at `place`, if the branches there tell.
+pub(crate) fn outcome(
+    function: &Function,
+    tree: &DominatorTree<Block>,
+    condition: Inst,
+    place: Place,
+) -> Option<bool> {
+    search(function, tree, condition, place, MAX_DEPTH)
+}
+
+fn search(
+    function: &Function,
+    tree: &DominatorTree<Block>,
+    condition: Inst,
+    place: Place,
+    depth: u32,
+) -> Option<bool> {
+    function.uses(condition).take(MAX_USES).find_map(|used| {
+        let whole = || search(function, tree, used.user, place, depth.checked_sub(1)?);
+        let block = function.block_of(used.user);
+        match (function.op(used.user), function.exit(block)) {
+            (Op::LogicalNot, _) => whole().map(|holds| !holds),
+            (Op::LogicalAnd, _) => whole().filter(|&holds| holds),
+            (Op::LogicalOr, _) => whole().filter(|&holds| !holds),
+            (Op::Exit, Exit::RepeatIf(sense)) => {
+                (place.is_back_edge && place.block == block).then_some(sense)
+            }
+            (Op::Exit, Exit::Construct(branch)) if function.kind(branch) == ConstructKind::If => {
+                let mut arms = function.regions(branch).iter();
+                arms.position(|&arm| tree.dominates(function.first_block(arm), place.block))
+                    .map(|arm| arm == 0)
+            }
+            _ => None,
+        }
+    })
+}
