@@ -53,7 +53,11 @@ fn spec_id(id: &str) -> Parsed<u32> {
 pub(crate) fn defaults(text: &str) -> Parsed<Vec<(u32, SpecValue)>> {
     let parse = |pair: &str| {
         let (id, value) = pair.split_once(':').ok_or("expected ID:VALUE")?;
-        Ok((spec_id(id)?, SpecValue::Literal(value.into())))
+        let value = match value.strip_prefix("bits=") {
+            Some(bits) => SpecValue::Bits(number(bits)?),
+            None => SpecValue::Literal(value.into()),
+        };
+        Ok((spec_id(id)?, value))
     };
     text.split_whitespace().map(parse).collect()
 }

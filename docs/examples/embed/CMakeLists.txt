@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.21)
+project(embed LANGUAGES CXX)
+
+set(TEPUI_SOURCE "${PROJECT_SOURCE_DIR}/../../.." CACHE STRING "A checkout of tepui, or the URL of its Git repository")
+set(TEPUI_REVISION origin/HEAD CACHE STRING "The commit, tag or branch to take from that URL")
+
+include(FetchContent)
+if(IS_DIRECTORY "${TEPUI_SOURCE}")
+  FetchContent_Declare(tepui SOURCE_DIR "${TEPUI_SOURCE}")
+else()
+  FetchContent_Declare(tepui GIT_REPOSITORY "${TEPUI_SOURCE}" GIT_TAG "${TEPUI_REVISION}")
+endif()
+FetchContent_MakeAvailable(tepui)
+if(NOT TARGET tepui::tepui)
+  message(FATAL_ERROR "tepui is not at ${TEPUI_SOURCE}; say -DTEPUI_SOURCE=CHECKOUT or -DTEPUI_SOURCE=URL")
+endif()
+
+add_executable(embed embed.cpp)
+target_compile_features(embed PRIVATE cxx_std_11)
+target_link_libraries(embed PRIVATE tepui::tepui)
