@@ -38,10 +38,11 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     module.funcs().for_each(|func| names[func] = stored_names(module.view(func)));
     prepare(&mut module).map_err(Failure::in_file(&args.input))?;
     let reports = reports(&module, &mut names);
+    let mut analyses = Analyses::new();
     let functions: Vec<FunctionReport> = (module.funcs().map(|func| module.view(func)))
         .filter(|function| !function.is_import())
         .map(|function| Speller { function, names: &names[function.func()] })
-        .map(|speller| FunctionReport::new(&speller, args.blocks))
+        .map(|speller| FunctionReport::new(&speller, &mut analyses, args.blocks))
         .collect();
     if args.json {
         let all = json!({

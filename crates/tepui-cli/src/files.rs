@@ -7,7 +7,6 @@ use std::path::Path;
 use tepui::ir::{Module, text};
 use tepui::verify::{Profile, Verifier};
 use tepui::{Error, spirv};
-use tepui_flags::Flags;
 
 use crate::failure::{Failure, Result};
 use crate::reading::Reading;
@@ -17,7 +16,9 @@ const MAX_SHADER_BYTES: u64 = 256 << 20;
 const USUAL_BYTES: usize = 32 << 10;
 
 pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+    let name = path.as_os_str().as_encoded_bytes();
+    let (stem, ending) = name.split_at(name.len().saturating_sub(wanted.len()));
+    stem.ends_with(b".") && ending.eq_ignore_ascii_case(wanted.as_bytes())
 }
 
 pub(crate) fn is_standard(path: &Path) -> bool {
@@ -98,13 +99,13 @@ pub(crate) fn encode(
     module: &Module,
     origin: &Path,
     path: &Path,
-    flags: &Flags,
+    reading: &Reading,
 ) -> std::result::Result<Vec<u8>, Error> {
     if has_extension(path, "tir") {
         return Ok(text::print(module).into_bytes());
     }
     #[cfg(feature = "source")]
-    if crate::source::is_reserved(path, origin) {
+    if reading.source.is_reserved(path, origin) {
         let cause = "is a name for source, and tepui writes only SPIR-V and .tir text";
         return Err(Error::new(format!("{} {cause}", path.display())));
     }
@@ -112,5 +113,5 @@ pub(crate) fn encode(
     if has_extension(origin, "tir") {
         Verifier::new(Profile::Spirv).verify(module)?;
     }
-    Ok(spirv::bytes_from_words(&flags.write(module)?))
+    Ok(spirv::bytes_from_words(&reading.flags.write(module)?))
 }

@@ -123,10 +123,12 @@ fn outputs_for<'a>(
 
 fn encode(args: &Args, module: &Module, output: &Path) -> Result<Vec<u8>> {
     let text = args.inputs.iter().find(|input| files::has_extension(input, "tir"));
-    let flags = args.tuning.flags();
-    flags
+    args.tuning
+        .flags()
         .admit(module)
-        .and_then(|()| files::encode(module, text.unwrap_or(&args.inputs[0]), output, flags))
+        .and_then(|()| {
+            files::encode(module, text.unwrap_or(&args.inputs[0]), output, &args.tuning.reading)
+        })
         .map_err(Failure::in_file(output))
 }
 

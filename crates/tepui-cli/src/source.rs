@@ -10,6 +10,7 @@ use tepui::source::{Language, Options};
 use tepui_flags::Environment;
 
 use crate::failure::{Failure, say};
+use crate::files;
 use crate::printable::printable;
 
 #[derive(clap::Args, Default)]
@@ -83,17 +84,25 @@ fn may_be_source(bytes: &[u8]) -> bool {
     !OTHERS.iter().any(|start| bytes.starts_with(start))
 }
 
-/// Whether `path` is a name that only source has, or that of a source file which exists, such as
-/// the `input`.
-pub(crate) fn is_reserved(path: &Path, input: &Path) -> bool {
-    let holds_source =
-        || path.is_file() && fs::read(path).is_ok_and(|old| !old.is_empty() && may_be_source(&old));
-    let is_input =
-        || fs::canonicalize(path).is_ok_and(|it| fs::canonicalize(input).ok() == Some(it));
-    match Language::of_path(path) {
-        Ok(None) => is_input() && holds_source(),
-        Ok(Some(Language::Wgsl)) => true,
-        _ => path.extension().is_some_and(|it| it.eq_ignore_ascii_case("glsl")) || holds_source(),
+impl SourceFlags {
+    /// Whether `path` is a name that only source has, or that of a source file which exists, such as
+    /// the `input`.
+    pub(crate) fn is_reserved(&self, path: &Path, input: &Path) -> bool {
+        let holds_source = || {
+            path.is_file() && fs::read(path).is_ok_and(|old| !old.is_empty() && may_be_source(&old))
+        };
+        let is_input =
+            || fs::canonicalize(path).is_ok_and(|it| fs::canonicalize(input).ok() == Some(it));
+        // Asking the file system would cost a folder of SPIR-V as many calls as all its other work.
+        let may_be_from_source = self.language.is_some() || !files::has_extension(input, "spv");
+        if !may_be_from_source && files::has_extension(path, "spv") {
+            return false;
+        }
+        match Language::of_path(path) {
+            Ok(None) => is_input() && holds_source(),
+            Ok(Some(Language::Wgsl)) => true,
+            _ => files::has_extension(path, "glsl") || holds_source(),
+        }
     }
 }
 

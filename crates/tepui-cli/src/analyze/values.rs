@@ -54,12 +54,13 @@ struct BlockReport {
 }
 
 impl FunctionReport {
-    pub(super) fn new(speller: &Speller<'_>, with_blocks: bool) -> Self {
-        let (function, mut analyses) = (speller.function, Analyses::new());
+    pub(super) fn new(speller: &Speller<'_>, analyses: &mut Analyses, with_blocks: bool) -> Self {
+        let function = speller.function;
         let uniformity = analyses.get(Divergence, function);
         let facts = analyses.get(KnownValues, function);
         let live = analyses.get(Liveness, function);
         let pressure = analyses.get(RegisterPressure, function);
+        analyses.forget(function.func());
         let (reachable, mut numbers) = (function.reachable(), Table::<Block, usize>::new());
         let blocks = || function.blocks().filter(|&block| reachable[block]);
         blocks().zip(1..).for_each(|(block, number)| numbers[block] = number);

@@ -48,14 +48,14 @@ impl Job<'_> {
         let tuning = &self.args.tuning;
         let mut module = watch.read(|| files::load_and_measure(input, &tuning.reading))?;
         // The files of a folder have been checked together.
-        if input == self.args.input {
+        if input.as_os_str() == self.args.input {
             tuning.spec_ids().check([&module], Some(input))?;
         }
         tuning
             .flags()
             .admit(&module)
             .and_then(|()| watch.run(&self.pipeline, &mut module))
-            .and_then(|()| watch.write(|| files::encode(&module, input, output, tuning.flags())))
+            .and_then(|()| watch.write(|| files::encode(&module, input, output, &tuning.reading)))
             .map_err(Failure::in_file(input))
     }
 }

@@ -16,6 +16,8 @@ mod reproducible;
 mod run;
 #[cfg(unix)]
 mod saving;
+#[cfg(target_os = "linux")]
+mod scaling;
 mod single_files;
 #[cfg(feature = "source")]
 mod source;
