@@ -57,6 +57,7 @@ impl Pass for UpgradeMemoryModel {
             globals.set_annotations(global, list);
         }
         module.header_mut().memory_model = MemoryModel::Vulkan;
+        module.header_mut().version = module.header().version.max((1, 3));
         code::require(module, Capability::VulkanMemoryModel);
         if module.header().version < (1, 5) {
             code::require_extension(module, "SPV_KHR_vulkan_memory_model");

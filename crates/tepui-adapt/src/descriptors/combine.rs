@@ -5,10 +5,11 @@
 //! sample(SampledImage(load map, load how))        =>      sample(load map)
 //! ```
 //!
-//! The sampler at such a binding may only be used with its image. It assumes that calls are inlined.
+//! Other uses of the sampler stay, since a combined descriptor can serve as one too. It assumes that
+//! calls are inlined.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tepui_ir::{Def, Editor, Error, Global, Globals, Inst, Module, Op, Type, Value};
+use tepui_ir::{Def, Editor, Error, Flags, Global, Globals, Inst, Module, Op, Type, Value};
 use tepui_pass::{Context, Pass};
 
 use super::variables::{kind_within, slot, with_innermost};
@@ -36,6 +37,12 @@ impl Pass for CombineSamplers {
             };
             match kind_within(globals, globals.ty(variable)) {
                 Op::TypeSampler => _ = samplers.insert(variable.into(), slot),
+                Op::TypeImage if is_storage(globals, variable) => {
+                    return Err(Error::new(format!(
+                        "cannot combine: set {}, binding {} is no sampled image",
+                        slot.0, slot.1
+                    )));
+                }
                 Op::TypeImage => {
                     images.insert(variable.into(), slot);
                     combine_variable(globals, variable);
@@ -52,6 +59,11 @@ impl Pass for CombineSamplers {
             })
         })
     }
+}
+
+fn is_storage(globals: &Globals, variable: Global) -> bool {
+    let image = globals.pointee(globals.ty(variable)).map(|held| globals.innermost(held));
+    matches!(image.map(|image| globals.def(image.global()).literals), Some([_, _, _, _, 2, ..]))
 }
 
 fn combined(globals: &mut Globals, ty: Type) -> Type {
@@ -82,8 +94,9 @@ impl Sources {
             operands.iter().find_map(|operand| sources.get(operand)).copied()
         };
         match (find(&self.images), find(&self.samplers)) {
-            (None, None) => {}
-            (None, Some(slot)) if passes_on => _ = self.samplers.insert(inst.into(), slot),
+            // An element of an array of samplers need not be the one that goes with the image.
+            (None, Some(slot)) if op == Op::Load => _ = self.samplers.insert(inst.into(), slot),
+            (None, _) => {}
             (Some(slot), None) if passes_on => {
                 let both = combined(function.globals_mut(), ty);
                 code::retype(function, inst, both);
@@ -93,8 +106,8 @@ impl Sources {
                 // A copy, since its users want more than the image.
                 function.rewrite(inst, Def::new(Op::CopyObject, ty, &operands[..1]));
             }
-            (_, Some(_)) => return Err("the sampler is used without the image at its binding"),
-            (Some(_), None) => {
+            (Some(_), _) => {
+                let flags = function.flags(inst) & Flags::NON_UNIFORM;
                 for (index, &both) in
                     operands.iter().enumerate().filter(|it| self.images.contains_key(it.1))
                 {
@@ -104,7 +117,7 @@ impl Sources {
                         .first()
                         .filter(|_| def.op == Op::TypeSampledImage)
                         .and_then(|&it| function.globals().as_type(it));
-                    let image = function.before(inst).emit(
+                    let image = function.before(inst).with_flags(flags).emit(
                         Op::Image,
                         image.ok_or("it takes a pointer to the image")?,
                         &[both],

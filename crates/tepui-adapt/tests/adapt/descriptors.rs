@@ -50,20 +50,19 @@ fn combined_samplers_are_split_in_variables_and_parameters() {
 fn an_image_and_its_sampler_are_combined() {
     let globals = "layout(binding = 1) uniform texture2D map; layout(binding = 1) uniform sampler own; layout(binding = 2) uniform sampler other;
         layout(binding = 3) uniform texture2D more;";
-    let shader =
-        fragment(globals, "texture(sampler2D(map, own), at) + texture(sampler2D(map, other), at)");
+    let shader = fragment(
+        globals,
+        "texture(sampler2D(map, own), at) + texture(sampler2D(map, other), at) + texture(sampler2D(more, own), at)",
+    );
     let combined = apply(&shader, &whole(CombineSamplers(vec![(0, 1)])));
     assert_eq!(
         ["OpSampledImage", "OpImage "].map(|op| disassemble(&combined).matches(op).count()),
-        [1, 1]
+        [2, 1]
     );
-    let shared = fragment(globals, "texture(sampler2D(more, own), at)");
-    assert!(
-        try_apply(&shared, &whole(CombineSamplers(vec![(0, 1)])))
-            .unwrap_err()
-            .message()
-            .contains("without the image")
-    );
+    let storage =
+        fragment("layout(binding = 1, r32f) uniform image2D map;", "imageLoad(map, ivec2(0))");
+    let error = try_apply(&storage, &whole(CombineSamplers(vec![(0, 1)]))).unwrap_err();
+    assert!(error.message().contains("binding 1 is no sampled image"));
 }
 
 const ARRAYS: &str =
