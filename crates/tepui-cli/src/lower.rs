@@ -26,6 +26,8 @@ enum TargetName {
     Scalar,
     /// Registers of four components, typed memory and no 64-bit integers
     Vec4,
+    /// Scalar registers of 32 bits, wide accesses, and ops for inputs, outputs, descriptors and textures
+    Gpu,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
@@ -40,6 +42,12 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         TargetName::Scalar if is_text => Target::scalar(),
         TargetName::Scalar => Target::scalar().byte_offsets(&[]),
         TargetName::Vec4 => Target::vec4(),
+        TargetName::Gpu if is_text => Target::gpu(),
+        TargetName::Gpu => {
+            return Err(Failure::new(
+                "SPIR-V lacks the ops of the target gpu; end OUT in .tir or, for a folder, give --text",
+            ));
+        }
     };
     let target = target.tuned(|options| *options = args.job.tuning.options());
     opt::run_pipeline(&args.job, target.pipeline(), args.text.then_some("tir"))?;

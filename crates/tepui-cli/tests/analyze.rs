@@ -79,6 +79,7 @@ fn values_are_shown_block_by_block() {
     let expected = "no loops
 f: function
   registers  3
+  by kind    1 uniform, 3 per lane
   values     1 uniform, 3 divergent
   branches   1 uniform, 0 divergent
   block 1

@@ -18,5 +18,5 @@ mod sets;
 pub use calls::{Call, CallGraph, Calls};
 pub use divergence::{Divergence, Uniformity};
 pub use liveness::{LiveValues, Liveness};
-pub use pressure::{Pressure, RegisterPressure};
+pub use pressure::{Pressure, RegisterKind, RegisterPressure};
 pub use tepui_semantics::{Address, Overlap};

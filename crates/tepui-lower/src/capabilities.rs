@@ -52,7 +52,7 @@ impl Pass for Capabilities {
     }
 }
 
-fn add<T: PartialEq>(set: &mut Vec<T>, member: T) {
+pub(crate) fn add<T: PartialEq>(set: &mut Vec<T>, member: T) {
     if !set.contains(&member) {
         set.push(member);
     }

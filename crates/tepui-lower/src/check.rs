@@ -1,5 +1,9 @@
 //! Whether a module holds only what a target has.
 
+use crate::narrow::Narrow;
+use crate::resources::Textures;
+use crate::stage::StageIo;
+use crate::values::is_on_words;
 use tepui_ir::{ConstructKind, Error, Exit, Globals, Inst, Module, Op, Scalar, Type, Value, View};
 use tepui_pass::{Context, Pass};
 
@@ -48,6 +52,28 @@ pub(crate) fn check(target: &Target, module: &Module) -> Result<(), Error> {
 /// What `inst` needs that `target` has not.
 fn lacking(target: &Target, function: View<'_>, inst: Inst) -> Option<String> {
     let (globals, op, block) = (function.globals(), function.op(inst), function.block_of(inst));
+    let is_special = matches!(op, Op::Exit | Op::FunctionCall | Op::Phi | Op::CopyMemory);
+    if !target.has(Feature::InterfaceVariables) && StageIo::wants(function, inst) {
+        return Some("pointers to inputs and outputs".into());
+    } else if Textures::FEATURES.iter().any(|&it| !target.has(it))
+        && Textures::without(|it| !target.has(it)).wants(function, inst)
+    {
+        return Some("such op on images".into());
+    } else if !is_special
+        && target.has_op(op)
+        && target.lacking_types.is_empty()
+        && is_on_words(function, inst)
+        && !function.operands(inst).iter().any(|&value| is_specialized(globals, value))
+    {
+        return None;
+    }
+    let narrow = Narrow {
+        integers: !target.has(Feature::NarrowIntegers),
+        floats: !target.has(Feature::Float16),
+    };
+    if narrow.wants(function, inst) {
+        return Some("arithmetic on fewer than 32 bits".into());
+    }
     let exit = Some(function.exit(block)).filter(|_| op == Op::Exit);
     let switch = match exit {
         Some(Exit::Construct(construct)) if function.kind(construct) == ConstructKind::Switch => {
@@ -95,7 +121,5 @@ fn lacking(target: &Target, function: View<'_>, inst: Inst) -> Option<String> {
 }
 
 fn is_specialized(globals: &Globals, value: Value) -> bool {
-    value
-        .as_global()
-        .is_some_and(|g| globals.info(globals.op(g)).name().starts_with("SpecConstant"))
+    value.as_global().is_some_and(|g| globals.op(g).is_spec_constant())
 }

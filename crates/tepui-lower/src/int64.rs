@@ -9,9 +9,11 @@
 //! values whole](keeps_values_whole) still take and give 64 bits, through a bitcast from or to a
 //! vector of two words.
 
+use crate::memory::moved;
+use crate::subgroups::moves_between_lanes;
 use tepui_ir::{Builder, Globals, Inst, Op, Scalar, Type, Value, View};
 
-use crate::calc::{calc, exactly, number};
+use crate::calc::{calc, exactly};
 use crate::compound;
 use crate::lowering::{Attempt, Lowering, Old, Short};
 use crate::memory::BytePointer;
@@ -73,6 +75,7 @@ impl Lowering for Int64 {
                         && source.is_some_and(|i| joins_words(function, i))
                 }
                 Op::ConvertPtrToU | Op::ConvertUToPtr => true,
+                op if moves_between_lanes(op) => is_long(function.globals(), def.ty),
                 op => compound::INTEGER_DOTS.contains(&op) || !keeps_values_whole(function, inst),
             }
     }
@@ -81,16 +84,14 @@ impl Lowering for Int64 {
         let is_long = |b: &Builder<'_>, value| is_long(b.globals(), b.ty(value));
         let pair = match (old.op, &*old.operands) {
             (Op::Load | Op::Store, &[pointer, ..]) => {
-                let bytes =
-                    BytePointer::of(b.view(), pointer).expect("only such accesses are wanted");
                 let (ty, mut operands) = (words_type(b), old.operands.clone());
-                let pair = bytes.moved(b, 0, ty);
+                let pair = moved(b, pointer, 0, ty).expect("only such accesses are wanted");
                 operands[0] = keep_non_uniform(b, operands[0], pair);
                 if old.op == Op::Store {
                     let pair = split(b, operands[1]);
                     operands[1] = vector(b, &pair);
                 }
-                let words = narrower_access(b, old, ty, &operands);
+                let words = narrower_access(b, old, (ty, Some(0)), &operands);
                 return Ok((old.op == Op::Load).then(|| cast(b, words, old.ty)));
             }
             (Op::Undef, _) => return Ok(Some(b.globals_mut().undef(old.ty))),
@@ -117,6 +118,11 @@ impl Lowering for Int64 {
             }
             (Op::ConvertFToU | Op::ConvertFToS, &[x]) => return from_float(b, old, x).map(Some),
             (Op::ConvertUToF | Op::ConvertSToF, &[x]) => return to_float(b, old, x).map(Some),
+            (op, &[_, value, ..]) if moves_between_lanes(op) => split(b, value).map(|word| {
+                let mut operands = old.operands.clone();
+                operands[1] = word;
+                old.again(b, b.ty(word), &operands)
+            }),
             (Op::Select, &[condition, yes, no]) => {
                 let (yes, no) = (split(b, yes), split(b, no));
                 select(b, condition, yes, no)
@@ -129,14 +135,6 @@ impl Lowering for Int64 {
                 }
                 let x = split(b, x);
                 shift(b, old.op, x, by)
-            }
-            (Op::UDiv, &[x, y]) => return Ok(Some(divide(b, x, y))),
-            (Op::SDiv, &[x, y]) => {
-                let size = calc!(b, UDiv(SAbs(x), SAbs(y)));
-                return Ok(Some(calc!(
-                    b,
-                    Select(SLessThan(BitwiseXor(x, y), 0), SNegate(size), size)
-                )));
             }
             (op, &[x, y]) if is_long(b, x) => {
                 let ([x0, x1], [y0, y1]) = (split(b, x), split(b, y));
@@ -204,25 +202,6 @@ fn shift(b: &mut Builder<'_>, op: Op, [low, high]: Pair, by: Value) -> Pair {
         if op == Op::ShiftRightLogical { zero } else { calc!(b, ShiftRightArithmetic(high, 31)) };
     let near = [calc!(b, BitwiseOr(ShiftRightLogical(low, by), crossing)), moved];
     select(b, is_near, near, [moved, fill])
-}
-
-/// Long division in a loop, itself on 64 bits. The quotient comes in as the dividend goes out.
-fn divide(b: &mut Builder<'_>, x: Value, y: Value) -> Value {
-    let start = [b.u32(64), x, number(b, b.ty(x), 0)];
-    let [_, quotient, _] = b.while_loop(
-        start,
-        |b, [left, ..]| calc!(b, INotEqual(left, 0)),
-        |b, [left, bits, rest]| {
-            let longer = calc!(b, BitwiseOr(IAdd(rest, rest), ShiftRightLogical(bits, 63)));
-            let (is_short, bits) = (calc!(b, ULessThan(longer, y)), calc!(b, IAdd(bits, bits)));
-            [
-                calc!(b, ISub(left, 1)),
-                calc!(b, Select(is_short, bits, BitwiseOr(bits, 1))),
-                calc!(b, Select(is_short, longer, ISub(longer, y))),
-            ]
-        },
-    );
-    quotient
 }
 
 fn from_float(b: &mut Builder<'_>, old: &Old, x: Value) -> Attempt<Value> {

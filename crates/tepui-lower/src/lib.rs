@@ -29,30 +29,44 @@ mod check;
 mod compound;
 mod control;
 mod copies;
+mod feature;
+mod fuse;
+mod guard;
 mod host;
 mod indexing;
 mod int64;
 mod lowering;
 mod matrices;
 mod memory;
+mod narrow;
+mod op_set;
 mod ops;
 mod order;
 mod parts;
 pub mod passes;
 mod registers;
+mod resources;
+mod schedule;
 mod spec_ops;
+mod stage;
+mod subgroups;
 mod target;
+mod values;
 mod vectors;
 mod whole_vectors;
 
 use tepui_ir::{Error, Module};
 
 pub use compound::{compound_ops, expandable_ops};
+pub use feature::Feature;
 pub use host::LoweredOps;
-pub use memory::{BytePointer, Footprint, Space, measured_buffer};
+pub use memory::{AccessWidths, BytePointer, Footprint, OutOfBounds, Space, measured_buffer};
 pub use ops::{DescriptorPlace, Io, IoAction, LoadedDescriptor, Texture, TextureAction};
 pub use registers::Registers;
-pub use target::{Feature, Target};
+pub use resources::DescriptorLayout;
+pub use stage::derivable_built_ins;
+pub use subgroups::subgroup_ops;
+pub use target::Target;
 
 /// Lowers and optimizes `module`, which must be valid, until it holds only what `target` has.
 ///

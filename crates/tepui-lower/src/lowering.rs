@@ -67,10 +67,29 @@ pub(crate) trait Lowering: Send + Sync {
     }
 }
 
-/// A [`Lowering`] as a pass.
+/// One lowering, or several that share a walk.
+pub(crate) trait Lowerings: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    /// The one that is to rewrite `inst`, if it has to go.
+    fn pick(&self, function: View<'_>, inst: Inst) -> Option<&dyn Lowering>;
+}
+
+impl<L: Lowering> Lowerings for L {
+    fn name(&self) -> &'static str {
+        Lowering::name(self)
+    }
+
+    #[inline]
+    fn pick(&self, function: View<'_>, inst: Inst) -> Option<&dyn Lowering> {
+        self.wants(function, inst).then_some(self)
+    }
+}
+
+/// [`Lowerings`] as a pass.
 pub(crate) struct AsPass<L>(pub(crate) L);
 
-impl<L: Lowering> FunctionPass for AsPass<L> {
+impl<L: Lowerings> FunctionPass for AsPass<L> {
     fn name(&self) -> &str {
         self.0.name()
     }
@@ -81,20 +100,8 @@ impl<L: Lowering> FunctionPass for AsPass<L> {
 
     fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
         let (before, mut budget) = (function.revision(), Budget::new(function.view()));
-        let mut next = Some(function.entry());
-        while let Some(block) = next {
-            self.split_phis(function, block, &mut budget)?;
-            rewrite_block(function, block, &mut budget, |function, inst| {
-                if !self.0.wants(function.view(), inst) {
-                    return Ok(false);
-                }
-                let old = Old::of(function.view(), inst);
-                let result = self.0.rewrite(&mut builder(function, inst), &old)?;
-                finish(function, inst, result);
-                Ok(true)
-            })?;
-            next = function.next_block(block);
-        }
+        // Taking a phi apart adds code to blocks that the walk has passed.
+        while self.walk(function, &mut budget)? {}
         if function.revision() != before {
             remove_unused(function);
         }
@@ -102,48 +109,67 @@ impl<L: Lowering> FunctionPass for AsPass<L> {
     }
 }
 
-impl<L: Lowering> AsPass<L> {
+impl<L: Lowerings> AsPass<L> {
+    /// Says whether the operands of phis took new code.
+    fn walk(&self, function: &mut Editor<'_>, budget: &mut Budget) -> Result<bool, Error> {
+        let (mut next, mut has_grown) = (Some(function.entry()), false);
+        while let Some(block) = next {
+            if function.op(function.first(block)) == Op::Phi {
+                has_grown |= self.split_phis(function, block, budget)?;
+            }
+            rewrite_block(function, block, budget, |function, inst| {
+                let Some(lowering) = self.0.pick(function.view(), inst) else { return Ok(false) };
+                let old = Old::of(function.view(), inst);
+                let result = lowering.rewrite(&mut builder(function, inst), &old)?;
+                finish(function, inst, result);
+                Ok(true)
+            })?;
+            next = function.next_block(block);
+        }
+        Ok(has_grown)
+    }
+
     fn split_phis(
         &self,
         function: &mut Editor<'_>,
         block: Block,
         budget: &mut Budget,
-    ) -> Result<(), Error> {
-        let mut work: Vec<Inst> = function.phis(block).collect();
+    ) -> Result<bool, Error> {
+        let (mut work, mut has_grown): (Vec<Inst>, _) = (function.phis(block).collect(), false);
         let mut start = function.start(block);
         while let Some(phi) = work.pop() {
-            if !self.0.wants(function.view(), phi) {
-                continue;
-            }
+            let Some(lowering) = self.0.pick(function.view(), phi) else { continue };
             let (ty, made) = (function.ty(phi), function.inst_bound());
             // Parts of nothing have the right types, even if no edge leads here.
             let undef = function.globals_mut().undef(ty);
-            let parts = self.0.take_apart(&mut function.before(start), undef);
+            let parts = lowering.take_apart(&mut function.before(start), undef);
             let mut parts = parts.map_err(|cause| function.view().error(phi, cause))?;
             for part in parts.iter_mut().rev() {
                 let new = function.add_open_phi(block, function.ty(*part));
                 function.copy_metadata(phi, new);
                 *part = (*work.push_mut(new)).into();
             }
+            let bound = function.inst_bound();
             for edge in 0..function.preds(block).len() {
                 let end = function.terminator(function.preds(block)[edge]);
                 let whole = function.operands(phi)[edge];
-                let values = self.0.take_apart(&mut function.before(end), whole);
+                let values = lowering.take_apart(&mut function.before(end), whole);
                 let values = values.map_err(|cause| function.view().error(phi, cause))?;
                 for (part, value) in parts.iter().filter_map(|part| part.as_inst()).zip(values) {
                     function.set_operand(part, edge, value);
                 }
             }
+            has_grown |= function.inst_bound() != bound;
             let cost = parts.len() * function.preds(block).len() + function.inst_bound() - made;
             budget.spend(cost).map_err(|cause| function.view().error(phi, cause))?;
             // A part that is split in its turn is put together before the whole is.
-            let whole = self.0.put_together(&mut function.before(start), ty, &parts);
+            let whole = lowering.put_together(&mut function.before(start), ty, &parts);
             while let Some(earlier) = function.prev(start).filter(|&i| function.op(i) != Op::Phi) {
                 start = earlier;
             }
             function.replace(phi, whole);
         }
-        Ok(())
+        Ok(has_grown)
     }
 }
 
@@ -170,7 +196,9 @@ pub(crate) fn rewrite_block(
     mut step: impl FnMut(&mut Editor<'_>, Inst) -> Attempt<bool>,
 ) -> Result<(), Error> {
     let mut done = function.phis(block).last();
-    while let Some(inst) = done.map_or(Some(function.first(block)), |done| function.next(done)) {
+    while let Some(inst) =
+        done.map_or_else(|| Some(function.first(block)), |done| function.next(done))
+    {
         let made = function.inst_bound();
         let is_replaced = budget
             .spend(function.operands(inst).len() / 16)
@@ -208,10 +236,18 @@ pub(crate) fn all_insts(function: View<'_>) -> impl Iterator<Item = Inst> + '_ {
 }
 
 pub(crate) fn remove_unused(function: &mut Editor<'_>) {
-    for inst in all_insts(function.view()).collect::<Vec<Inst>>().into_iter().rev() {
-        let gives_value = function.ty(inst) != Type::VOID;
-        if gives_value && !function.is_used(inst) && may_remove(function.view(), inst).is_ok() {
-            function.remove(inst);
+    let mut last = Some(function.last_block(function.body()));
+    while let Some(block) = last {
+        let mut next = function.prev(function.terminator(block));
+        while let Some(inst) = next {
+            next = function.prev(inst);
+            if !function.is_used(inst)
+                && function.ty(inst) != Type::VOID
+                && may_remove(function.view(), inst).is_ok()
+            {
+                function.remove(inst);
+            }
         }
+        last = function.prev_block(block);
     }
 }

@@ -7,6 +7,7 @@
 //!
 //! Sums are taken in the order that evaluation takes them, so results keep their bits.
 
+use tepui_ir::Flags;
 use tepui_ir::{Builder, Inst, Op, Type, TypeKind, Value, View};
 
 use crate::aggregates::{move_members, moved_type};
@@ -45,7 +46,12 @@ impl Lowering for Matrices {
     }
 
     fn rewrite(&self, b: &mut Builder<'_>, old: &Old) -> Attempt<Option<Value>> {
-        if ARITHMETIC.contains(&old.op) { expand(b, old).map(Some) } else { move_members(b, old) }
+        if ARITHMETIC.contains(&old.op) {
+            let flags = b.flags(old.inst) - Flags::PROMISES;
+            expand(&mut b.before(old.inst).with_flags(flags), old).map(Some)
+        } else {
+            move_members(b, old)
+        }
     }
 }
 

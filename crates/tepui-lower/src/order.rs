@@ -3,15 +3,22 @@
 //! The optimizer goes first, while code is at its smallest and variables have types. After that,
 //! only passes that cannot undo a lowering run, and the last word is always a lowering's.
 
+use crate::Space;
+use crate::copies::LargeCopies;
+use crate::fuse::Fuse;
+use crate::memory::MergeAccesses;
+use crate::parts::accessed_type;
+use crate::resources::Textures;
+use crate::values::Values;
+use tepui_ir::View;
+use tepui_ir::spv::AddressingModel;
 use tepui_ir::{Error, Module, Op, OpDecl};
 use tepui_opt::{InlineMode, Level, Options, PassKind as Kind, sequence};
 use tepui_pass::{Context, Pass, Pipeline};
 
 use crate::capabilities::Capabilities;
 use crate::check::Check;
-use crate::compound::Compound;
 use crate::control::Switches;
-use crate::int64::Int64;
 use crate::lowering::AsPass;
 use crate::ops::Lowered;
 use crate::spec_ops::SpecOps;
@@ -22,7 +29,7 @@ use crate::{Feature, Target, passes};
 impl Target {
     pub(crate) fn vectors(&self) -> Vectors {
         let int64_width = if self.has(Feature::Int64) { self.width } else { 1 };
-        Vectors { width: self.width, int64_width }
+        Vectors { width: self.width, int64_width, accesses: self.accesses }
     }
 
     /// Those of `lowerings` whose features the target lacks.
@@ -39,77 +46,190 @@ impl Target {
         } else if options.level == Level::None {
             options.inline.mode = InlineMode::None;
         }
-        self.lacking_ops.iter().for_each(|&op| options.values.forbid(op));
+        self.lacking_ops.iter().for_each(|op| options.values.forbid(op));
         options
     }
 }
 
+/// `passes` if they are `wanted`.
+fn when(wanted: bool, passes: &Pipeline) -> Pipeline {
+    if wanted { passes.clone() } else { Pipeline::new() }
+}
+
+/// The passes that stand in several places. Each is made once, so that the manager skips it where nothing has
+/// changed, and it looks only at what has.
+struct Steps<'a> {
+    target: &'a Target,
+    options: Options,
+    simplify: Pipeline,
+    /// The lowerings of values before accesses are merged, and after.
+    values: [Pipeline; 2],
+}
+
 pub(crate) fn pipeline(target: &Target) -> Pipeline {
     let mut options = target.optimizer_options();
-    let optimizes = options.level != Level::None;
-    let mut start = tepui_opt::pipeline(&options);
-    if !optimizes {
-        start = start.then(&sequence(&[Kind::Inline, Kind::PrivateToLocal], &options));
-    }
-
-    start = start
-        .then(&target.needed([(Feature::SpecConstants, Pipeline::new().each_function(SpecOps))]));
-
+    let start = start(target, &options);
     // These would put together again what has just been taken apart.
     if target.width < 4 {
         options.values.forbid(Op::VectorShuffle);
         options.values.forbid(Op::CompositeInsert);
     }
-    let promote = sequence(&[Kind::SplitVars, Kind::VarsToSsa], &options);
-    let tidy = Pipeline::new()
-        .repeat(&sequence(&[Kind::Simplify, Kind::DeadCf, Kind::RemovePhis, Kind::Dce], &options));
-    let optional = |kinds: &[Kind]| sequence(if optimizes { kinds } else { &[] }, &options);
-
-    let composites = target.needed([
-        (Feature::Aggregates, passes::aggregates()),
-        (Feature::Matrices, passes::matrices()),
-    ]);
-    let values = (composites.clone())
-        .each_function(AsPass(Compound::new(|op| !target.has_op(op))))
-        .each_function(AsPass(target.vectors()))
-        .then(&target.needed([(Feature::Int64, Pipeline::new().each_function(AsPass(Int64)))]));
-    let values = Pipeline::new().repeat(&values);
-    let control = target.needed([
-        (Feature::Switches, passes::switches()),
-        (Feature::Int64, Pipeline::new().each_function(Switches(64))),
-        (Feature::Continues, passes::continues()),
-        (Feature::EarlyReturns, passes::returns()),
-    ]);
-
     let mut last_options = options.clone();
     for text in &target.late_rules {
         last_options.values.add_rules(text).expect("the rules were read when they were added");
     }
     let named = last_options.values.ops_named_by_rules().map(String::from).collect();
-    let declare = Pipeline::new().pass(Declare { intrinsics: target.intrinsics.clone(), named });
+    let values =
+        |are_merged| Pipeline::new().each_function(AsPass(Values::new(target, are_merged)));
+    let merged = values(true);
+    let values = [if target.accesses.is_empty() { merged.clone() } else { values(false) }, merged];
+    let steps = Steps { target, simplify: sequence(&[Kind::Simplify], &options), options, values };
+    (Pipeline::new().pass(Declare { intrinsics: target.intrinsics.clone(), named }))
+        .then(&start)
+        .only_if(has_locals, &steps.locals())
+        .then(&steps.memory())
+        .then(&steps.control())
+        .then(&when(!target.late_rules.is_empty(), &sequence(&[Kind::Simplify], &last_options)))
+        .then(&steps.finish())
+}
 
-    (declare.then(&start).then(&target.early).then(&promote))
-        .repeat(&composites)
-        .then(&passes::indexing(target.select_limit))
-        .then(&promote)
-        .then(&tidy)
-        .then(&values)
-        .then(&optional(&[Kind::Simplify, Kind::ForwardStores, Kind::DeadStores]))
-        .then(&passes::byte_offsets(&target.spaces))
-        .then(&values)
-        .then(&tidy)
-        .then(&optional(&[Kind::Licm]))
-        .then(&target.late)
-        .then(&control)
-        .then(&values)
-        .then(&sequence(&[Kind::RemovePhis, Kind::Simplify], &last_options))
-        .then(&values)
-        .then(&sequence(&[Kind::Dce], &options))
-        .each_function(ConfineWideVectors(target.vectors()))
-        .then(&target.needed([(Feature::Phis, passes::phis())]))
-        .pass(Capabilities)
-        .then(&sequence(&[Kind::DeadGlobals], &options))
-        .pass(Check(target.clone()))
+/// What the optimizer can clean up after, and then the optimizer.
+fn start(target: &Target, options: &Options) -> Pipeline {
+    let takes_early_stores = !target.has(Feature::EarlyOutputs);
+    let keeps_kill = target.has_op(Op::Kill) && !target.has_op(Op::DemoteToHelperInvocation);
+    when(
+        takes_early_stores || !target.has(Feature::OutputLoads),
+        &passes::output_temporaries(takes_early_stores),
+    )
+    .then(&when(keeps_kill, &passes::demote()))
+    .then(&tepui_opt::pipeline(options))
+    .then(&when(
+        options.level == Level::None,
+        &sequence(&[Kind::Inline, Kind::PrivateToLocal], options),
+    ))
+    .then(&target.needed([(Feature::SpecConstants, Pipeline::new().each_function(SpecOps))]))
+    .then(&target.early)
+}
+
+fn has_locals(module: &Module) -> bool {
+    module.funcs().any(|func| module.view(func).count(Op::Variable) > 0)
+}
+
+fn has_branches(module: &Module) -> bool {
+    module.funcs().any(|func| module.view(func).has_branches())
+}
+
+fn has_addresses(module: &Module) -> bool {
+    module.header().addressing != AddressingModel::Logical
+}
+
+/// Whether a store may feed a load, or cover a part of another, once they are taken apart.
+fn stores_composites(module: &Module) -> bool {
+    let stores = |function: View<'_>| {
+        function.all_insts().any(|inst| {
+            let space = || {
+                function
+                    .globals()
+                    .storage_class(function.ty(function.operands(inst)[0]))
+                    .and_then(Space::of)
+            };
+            matches!(function.op(inst), Op::Store | Op::CopyMemory)
+                && space().is_some()
+                && accessed_type(function, inst)
+                    .is_some_and(|ty| function.globals().member(ty, 0).is_some())
+        })
+    };
+    module.funcs().any(|func| stores(module.view(func)))
+}
+
+impl Steps<'_> {
+    fn optimizes(&self) -> bool {
+        self.options.level != Level::None
+    }
+
+    fn optional(&self, kinds: &[Kind]) -> Pipeline {
+        when(self.optimizes(), &sequence(kinds, &self.options))
+    }
+
+    fn tidy(&self) -> Pipeline {
+        let branches = sequence(&[Kind::DeadCf, Kind::RemovePhis], &self.options);
+        self.simplify.clone().repeat_with(&branches, &self.simplify)
+    }
+
+    /// The local variables that the target keeps in registers, to values.
+    fn locals(&self) -> Pipeline {
+        let promote = sequence(&[Kind::SplitVars, Kind::VarsToSsa], &self.options);
+        let composites = self.target.needed([
+            (Feature::Aggregates, passes::aggregates()),
+            (Feature::Matrices, passes::matrices()),
+        ]);
+        let indexing =
+            Pipeline::new().repeat(&composites).then(&passes::indexing(self.target.select_limit));
+        promote.clone().only_if(has_locals, &indexing.then(&promote)).then(&self.tidy())
+    }
+
+    /// Values, memory and the interface.
+    fn memory(&self) -> Pipeline {
+        let (target, [values, merged_values]) = (self.target, &self.values);
+        let lacks = |feature| !target.has(feature);
+        let copies =
+            target.needed([(Feature::Aggregates, Pipeline::new().each_function(LargeCopies))]);
+        let forward = values
+            .clone()
+            .then(&self.simplify)
+            .then(&self.optional(&[Kind::ForwardStores, Kind::DeadStores]));
+        let bytes = passes::byte_offsets(&target.spaces);
+        let io = passes::io(target.width)
+            .then(&passes::system_values(target.lacking_built_ins.iter().copied()));
+        let textures = Pipeline::new().each_function(AsPass(Textures::without(lacks)));
+        // Addresses have to be in one form before their differences show.
+        let merge = self.simplify.clone().each_function(MergeAccesses(target.accesses));
+        (copies.only_if(stores_composites, &forward))
+            .then(&bytes)
+            .then(&target.descriptors.clone().map(passes::descriptors).unwrap_or_default())
+            .then(&when(Textures::FEATURES.into_iter().any(lacks), &textures))
+            .then(values)
+            // A part of a vector behind a device address is reached by a chain.
+            .only_if(has_addresses, &bytes.then(values))
+            .then(&when(lacks(Feature::InterfaceVariables), &io))
+            .then(&when(!target.accesses.is_empty(), &merge))
+            .then(&target.bounds_checks.map(passes::bounds_checks).unwrap_or_default())
+            .then(merged_values)
+            .then(&self.tidy())
+            .then(&self.optional(&[Kind::Licm]))
+            .then(&target.late)
+    }
+
+    fn control(&self) -> Pipeline {
+        let target = self.target;
+        let demotes = target.has_op(Op::DemoteToHelperInvocation)
+            && !(target.has_op(Op::Kill) && target.has_op(Op::TerminateInvocation));
+        let jumps = target.needed([
+            (Feature::Switches, passes::switches()),
+            (Feature::Int64, Pipeline::new().each_function(Switches(64))),
+            (Feature::Continues, passes::continues()),
+            (Feature::EarlyReturns, passes::returns()),
+        ]);
+        when(demotes, &passes::terminate())
+            .only_if(has_branches, &jumps)
+            .then(&self.values[1])
+            .then(&sequence(&[Kind::RemovePhis], &self.options))
+            .then(&self.simplify)
+    }
+
+    fn finish(&self) -> Pipeline {
+        let target = self.target;
+        let fuses = self.optimizes() && target.has_op(Op::Fma) && !self.options.values.strict_float;
+        (self.values[1].clone())
+            .only_if(has_branches, &sequence(&[Kind::Dce, Kind::WidePhis], &self.options))
+            .then(&when(fuses, &Pipeline::new().each_function(Fuse)))
+            .then(&when(target.saves_registers, &passes::save_registers()))
+            .each_function(ConfineWideVectors(target.vectors()))
+            .then(&target.needed([(Feature::Phis, passes::phis())]))
+            .pass(Capabilities)
+            .then(&sequence(&[Kind::DeadGlobals], &self.options))
+            .pass(Check(target.clone()))
+    }
 }
 
 struct Declare {

@@ -1,6 +1,9 @@
 //! Taking values and memory accesses apart, and telling which ops keep their operands whole.
 
+use crate::memory::moved;
 use std::ops::Range;
+use tepui_ir::spv::Decoration;
+use tepui_semantics::layout::array_stride;
 
 use tepui_ir::{
     Builder, Flags, Globals, Inst, Op, Props, Scalar, Type, TypeKind, TypeRule, Value, View,
@@ -96,14 +99,22 @@ pub(crate) fn member(b: &mut Builder<'_>, whole: Value, index: u32) -> Value {
     match (def.op, b.globals().kind(def.ty)) {
         (Op::CompositeConstruct, TypeKind::Vector { .. }) => slice(b, whole, index..index + 1),
         (Op::CompositeConstruct, _) => def.operands[index as usize],
-        // Only a device address has no null constant.
+
         (Op::ConstantNull, _) if let Some(pointer) = b.globals().member(def.ty, index) => {
-            let zero = b.u32(0);
-            let halves = vector(b, &[zero, zero]);
-            cast(b, halves, pointer)
+            zero(b, pointer)
         }
         _ => b.extract(whole, &[index]),
     }
+}
+
+/// The `ty` that is zero throughout. Only a device address has no constant for that.
+pub(crate) fn zero(b: &mut Builder<'_>, ty: Type) -> Value {
+    if b.globals().storage_class(ty).is_none() {
+        return b.globals_mut().zero(ty);
+    }
+    let zero = b.u32(0);
+    let halves = vector(b, &[zero, zero]);
+    cast(b, halves, ty)
 }
 
 /// All members of `whole`; for a scalar, itself.
@@ -165,38 +176,55 @@ pub(crate) fn split_access(b: &mut Builder<'_>, old: &Old) -> Attempt<Option<Val
         if old.op == Op::Store {
             operands[1] = member(b, old.operands[1], index);
         }
-        results.push(narrower_access(b, old, part, &operands));
+        let offset = old.literals.first().and_then(|_| offset_in(b.globals(), ty, index));
+        results.push(narrower_access(b, old, (part, offset), &operands));
     }
     Ok((old.op == Op::Load).then(|| b.construct(ty, &results)))
 }
 
-/// The load or store `old` on `operands`, which reach a `part` of what it did.
+/// The most members of a struct whose decorations are searched for each one's offset.
+const MAX_SEARCHED: u32 = 64;
+
+/// How many bytes into a `ty` its member at `index` lies, if the type alone says. The components of a
+/// column may be a stride apart.
+fn offset_in(globals: &Globals, ty: Type, index: u32) -> Option<u32> {
+    match globals.kind(ty) {
+        TypeKind::Struct { count: ..=MAX_SEARCHED } => {
+            globals.member_decoration(ty, index, Decoration::Offset)?.first().copied()
+        }
+        TypeKind::Struct { .. } => None,
+        _ if index == 0 => Some(0),
+        _ => array_stride(globals, ty).ok()?.checked_mul(index),
+    }
+}
+
+/// The load or store `old` on `operands`, which reach a `part` of what it did, at an `offset` if that is
+/// known.
 pub(crate) fn narrower_access(
     b: &mut Builder<'_>,
     old: &Old,
-    part: Type,
+    (part, offset): (Type, Option<u32>),
     operands: &[Value],
 ) -> Value {
     let mut literals = old.literals.clone();
     let mut levels = std::iter::successors(Some(part), |&ty| b.globals().member(ty, 0));
-    if let Some(size) = levels.find_map(|ty| scalar_size(b.globals(), ty))
-        && !matches!(b.globals().kind(part), TypeKind::Struct { .. } | TypeKind::Array { .. })
-    {
-        narrow_alignment(&mut literals, size);
+    if !literals.is_empty() {
+        let by_offset = offset.map(|offset| 1 << offset.trailing_zeros().min(31));
+        let bytes = by_offset.or_else(|| levels.find_map(|ty| scalar_size(b.globals(), ty)));
+        narrow_alignment(&mut literals, bytes.unwrap_or(1));
     }
     let ty = if old.op == Op::Load { part } else { Type::VOID };
     Old { literals, operands: Short::new(), ..*old }.again(b, ty, operands)
 }
 
 fn member_pointer(b: &mut Builder<'_>, pointer: Value, index: u32, part: Type) -> Value {
-    let size = scalar_size(b.globals(), part);
-    let part = match BytePointer::of(b.view(), pointer).zip(size) {
-        Some((bytes, size)) => bytes.moved(b, index * size, part),
-        None => {
+    let size =
+        scalar_size(b.globals(), part).filter(|_| BytePointer::of(b.view(), pointer).is_some());
+    let part =
+        size.and_then(|size| moved(b, pointer, (index * size).into(), part)).unwrap_or_else(|| {
             let index = b.u32(index);
             b.access(pointer, &[index])
-        }
-    };
+        });
     keep_non_uniform(b, pointer, part)
 }
 

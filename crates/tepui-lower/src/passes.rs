@@ -16,7 +16,16 @@
 //! # Ok::<(), tepui_ir::Error>(())
 //! ```
 
+use crate::memory::{BoundsChecks, MergeAccesses, SplitAccesses, Widths};
+use crate::narrow::Narrow;
+use crate::resources::{Descriptors, Textures};
+use crate::schedule::{OrderBlocks, SinkValues};
+use crate::stage::{DemoteToFlag, OutputTemporaries, StageIo, SystemValues, TerminateToDemote};
+use crate::subgroups::Subgroups;
+use crate::{AccessWidths, DescriptorLayout, Feature, OutOfBounds};
 use tepui_ir::Op;
+use tepui_ir::spv::AddressingModel;
+use tepui_ir::spv::BuiltIn;
 use tepui_pass::Pipeline;
 
 use crate::aggregates::Aggregates;
@@ -40,7 +49,9 @@ pub fn matrices() -> Pipeline {
 /// Vectors to ones of at most `width` components, and to scalars if that is 1 or less.
 pub fn vectors(width: u32) -> Pipeline {
     let width = width.max(1);
-    Pipeline::new().each_function(AsPass(Vectors { width, int64_width: width })).pass(Capabilities)
+    Pipeline::new()
+        .each_function(AsPass(Vectors { width, int64_width: width, accesses: Widths::default() }))
+        .pass(Capabilities)
 }
 
 /// Structs and arrays to their members, and plain copies of large ones to loops.
@@ -53,7 +64,10 @@ pub fn byte_offsets(spaces: &[Space]) -> Pipeline {
     if spaces.is_empty() {
         return Pipeline::new();
     }
-    Pipeline::new().each_function(LargeCopies).pass(ByteOffsets(spaces.to_vec())).pass(Capabilities)
+    Pipeline::new().each_function(LargeCopies).pass(ByteOffsets(spaces.to_vec())).only_if(
+        |module| module.header().addressing != AddressingModel::Logical,
+        &Pipeline::new().pass(Capabilities),
+    )
 }
 
 /// Varying indices into local variables of at most `limit` scalars and vectors to selects.
@@ -79,7 +93,11 @@ pub fn returns() -> Pipeline {
 /// Arithmetic on 64-bit integers to that on 32-bit ones.
 pub fn int64() -> Pipeline {
     let split = Pipeline::new()
-        .each_function(AsPass(Vectors { width: u32::MAX, int64_width: 1 }))
+        .each_function(AsPass(Vectors {
+            width: u32::MAX,
+            int64_width: 1,
+            accesses: Widths::default(),
+        }))
         .each_function(AsPass(Int64));
     Pipeline::new().each_function(Switches(64)).repeat(&split).pass(Capabilities)
 }
@@ -88,6 +106,82 @@ pub fn int64() -> Pipeline {
 pub fn ops(ops: impl IntoIterator<Item = Op>) -> Pipeline {
     let ops: Vec<Op> = ops.into_iter().collect();
     Pipeline::new().each_function(AsPass(Compound::new(|op| ops.contains(&op)))).pass(Capabilities)
+}
+
+/// Divisions and remainders of integers by constants to multiplications. For the others, name their ops to [`ops`].
+pub fn constant_divisors() -> Pipeline {
+    let mut compound = Compound::new(|_| false);
+    compound.takes_constant_divisors = true;
+    Pipeline::new().each_function(AsPass(compound)).pass(Capabilities)
+}
+
+/// Arithmetic on 8- and 16-bit integers to that on 32-bit ones.
+pub fn narrow_integers() -> Pipeline {
+    Pipeline::new().each_function(AsPass(Narrow { integers: true, floats: false }))
+}
+
+/// Arithmetic on 16-bit floats to that on 32-bit ones.
+pub fn float16() -> Pipeline {
+    Pipeline::new().each_function(AsPass(Narrow { integers: false, floats: true }))
+}
+
+/// Those of `ops` that are [`subgroup_ops`](crate::subgroup_ops) to ballots, broadcasts and shuffles, for at most so many `lanes`.
+pub fn subgroups(lanes: u32, ops: impl IntoIterator<Item = Op>) -> Pipeline {
+    let ops: Vec<Op> = ops.into_iter().collect();
+    Pipeline::new().each_function(AsPass(Subgroups::new(lanes, |op| ops.contains(&op))))
+}
+
+/// Accesses to `spaces` by byte offsets to ones of `widths`, merged where they can be.
+pub fn access_widths(spaces: &[Space], widths: AccessWidths) -> Pipeline {
+    let widths = Widths::default().with(spaces, widths);
+    let split = Pipeline::new().each_function(AsPass(SplitAccesses { widths, takes_all: true }));
+    split.each_function(MergeAccesses(widths)).pass(Capabilities)
+}
+
+/// Bounds checks on the accesses to buffers by byte offsets.
+pub fn bounds_checks(loads: OutOfBounds) -> Pipeline {
+    Pipeline::new().each_function(BoundsChecks(loads))
+}
+
+/// Inputs and outputs to [`Io`](crate::Io) ops on at most `width` components.
+pub fn io(width: u32) -> Pipeline {
+    Pipeline::new().pass(StageIo(width.max(1)))
+}
+
+/// The [`Io`](crate::Io) ops on those of `built_ins` that are [derivable](crate::derivable_built_ins) to ones on others.
+pub fn system_values(built_ins: impl IntoIterator<Item = BuiltIn>) -> Pipeline {
+    Pipeline::new().each_function(SystemValues(built_ins.into_iter().collect()))
+}
+
+/// The outputs that are loaded or indexed by a value to private variables, which are copied out at the end. With
+/// `takes_early_stores`, those that are stored before the end go too.
+pub fn output_temporaries(takes_early_stores: bool) -> Pipeline {
+    Pipeline::new().pass(OutputTemporaries { takes_early_stores })
+}
+
+/// `Kill` and `TerminateInvocation` in entry points to `DemoteToHelperInvocation` and a return.
+pub fn terminate() -> Pipeline {
+    Pipeline::new().pass(TerminateToDemote)
+}
+
+/// `DemoteToHelperInvocation` to a flag that holds back writes, and a `Kill` at the end.
+pub fn demote() -> Pipeline {
+    Pipeline::new().pass(DemoteToFlag)
+}
+
+/// Variables with a binding to [descriptors](crate::LoadedDescriptor) from where `layout` says.
+pub fn descriptors(layout: DescriptorLayout) -> Pipeline {
+    Pipeline::new().each_function(AsPass(Descriptors(layout)))
+}
+
+/// SPIR-V's ops on images to [`Texture`](crate::Texture) ops, without the sources that `lacking` names.
+pub fn textures(lacking: &[Feature]) -> Pipeline {
+    Pipeline::new().each_function(AsPass(Textures::without(|feature| lacking.contains(&feature))))
+}
+
+/// Moves, repeats and orders instructions so that fewer values are live at once. Optimizations would undo it.
+pub fn save_registers() -> Pipeline {
+    Pipeline::new().each_function(SinkValues).each_function(OrderBlocks)
 }
 
 /// Phis to [`Registers`](crate::Registers): the way out of SSA. It comes last, since optimizations

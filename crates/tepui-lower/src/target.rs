@@ -1,37 +1,16 @@
 //! What a backend can take.
 
-use std::collections::BTreeSet;
+use crate::Feature;
+use crate::memory::Widths;
+use crate::op_set::OpSet;
+use crate::{AccessWidths, DescriptorLayout, OutOfBounds, derivable_built_ins, subgroup_ops};
+use tepui_ir::spv::BuiltIn;
 
 use tepui_ir::{Error, Module, Op, OpDecl, Scalar};
 use tepui_opt::{Options, ValueOptions};
 use tepui_pass::Pipeline;
 
 use crate::{Space, compound_ops};
-
-/// Something that a [`Target`] may lack, and that is then lowered away.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Feature {
-    /// Matrices as values.
-    Matrices,
-    /// Structs and arrays as values.
-    Aggregates,
-    /// Arithmetic on 64-bit integers.
-    Int64,
-    /// Switches.
-    Switches,
-    /// Continues.
-    Continues,
-    /// Returns anywhere but at the end of a function.
-    EarlyReturns,
-    /// Calls.
-    Calls,
-    /// Specialization constants. Without them, each becomes the value that
-    /// [the options](Target::tuned) give it, or its default.
-    SpecConstants,
-    /// Phis. Without them, code has [`Registers`](crate::Registers).
-    Phis,
-}
 
 /// Ops that only give code its shape, and that [`Target::only_ops`] leaves a target.
 const PLUMBING: [Op; 14] = [
@@ -74,11 +53,18 @@ const PLUMBING: [Op; 14] = [
 #[derive(Clone, Debug)]
 pub struct Target {
     pub(crate) name: String,
-    lacking: Vec<Feature>,
-    pub(crate) lacking_ops: BTreeSet<Op>,
+    /// A bit for each feature.
+    lacking: u64,
+    pub(crate) lacking_ops: OpSet,
     pub(crate) lacking_types: Vec<Scalar>,
     pub(crate) width: u32,
     pub(crate) spaces: Vec<Space>,
+    pub(crate) accesses: Widths,
+    pub(crate) bounds_checks: Option<OutOfBounds>,
+    pub(crate) descriptors: Option<DescriptorLayout>,
+    pub(crate) lacking_built_ins: Vec<BuiltIn>,
+    pub(crate) lanes: u32,
+    pub(crate) saves_registers: bool,
     pub(crate) select_limit: u32,
     pub(crate) intrinsics: Vec<OpDecl>,
     pub(crate) options: Options,
@@ -93,11 +79,17 @@ impl Target {
     pub fn new(name: impl Into<String>) -> Self {
         Self {
             name: name.into(),
-            lacking: Vec::new(),
-            lacking_ops: BTreeSet::new(),
+            lacking: 0,
+            lacking_ops: OpSet::default(),
             lacking_types: Vec::new(),
             width: u32::MAX,
             spaces: Vec::new(),
+            accesses: Widths::default(),
+            bounds_checks: None,
+            descriptors: None,
+            lacking_built_ins: Vec::new(),
+            lanes: 128,
+            saves_registers: false,
             select_limit: 0,
             intrinsics: Vec::new(),
             options: Options::default(),
@@ -110,7 +102,45 @@ impl Target {
     /// A machine of scalar registers and flat memory, with ifs, loops and breaks and no other
     /// control flow. It lacks the [`compound_ops`].
     pub fn scalar() -> Self {
-        Self::plain("scalar").max_width(1).byte_offsets(Space::ALL)
+        use Space::{Buffers, Device, PushConstants, Scratch, Shared};
+        Self::plain("scalar").max_width(1).without([Feature::OutputLoads]).byte_offsets(&[
+            Buffers,
+            Device,
+            PushConstants,
+            Shared,
+            Scratch,
+        ])
+    }
+
+    /// As [`Self::scalar`], for a GPU that computes with 32 bits, moves up to 16 bytes at once and has subgroups of up
+    /// to 32 lanes. It asks for every other lowering too, but keeps phis and the offsets of filtered samples.
+    pub fn gpu() -> Self {
+        use Feature as F;
+        let words = AccessWidths::up_to(16);
+        Self::scalar()
+            .named("gpu")
+            .without([F::Int64, F::NarrowIntegers, F::Float16, F::ConstantDivisors])
+            .without([F::InterfaceVariables, F::EarlyOutputs])
+            .without([F::ImageOps, F::Projection, F::Gradients, F::FetchOffsets, F::GatherOffsets])
+            .without_ops([
+                Op::UDiv,
+                Op::SDiv,
+                Op::UMod,
+                Op::SRem,
+                Op::Kill,
+                Op::TerminateInvocation,
+            ])
+            .without_ops([Op::Dot, Op::Any, Op::All])
+            .without_ops(subgroup_ops())
+            .with_ops([Op::InverseSqrt])
+            .without_built_ins(derivable_built_ins())
+            .max_subgroup_size(32)
+            .byte_offsets(Space::ALL)
+            .access_widths(Space::ALL, words.aligned_to(4))
+            .access_widths(&[Space::Shared], words)
+            .bounds_checks(OutOfBounds::ReadsStart)
+            .descriptors(DescriptorLayout::by_binding())
+            .save_registers(true)
     }
 
     /// As [`Self::scalar`], but with registers of four components, with typed memory and without
@@ -149,29 +179,32 @@ impl Target {
     /// This target with `features`.
     #[must_use]
     pub fn with(mut self, features: impl IntoIterator<Item = Feature>) -> Self {
-        features.into_iter().for_each(|feature| self.lacking.retain(|&other| other != feature));
+        features.into_iter().for_each(|feature| self.lacking &= !(1 << feature as u32));
         self
     }
 
     /// This target without `features`.
     #[must_use]
     pub fn without(mut self, features: impl IntoIterator<Item = Feature>) -> Self {
-        self.lacking.extend(features);
+        features.into_iter().for_each(|feature| self.lacking |= 1 << feature as u32);
         self
     }
 
     /// This target with the built-in `ops`.
     #[must_use]
     pub fn with_ops(mut self, ops: impl IntoIterator<Item = Op>) -> Self {
-        ops.into_iter().for_each(|op| _ = self.lacking_ops.remove(&op));
+        ops.into_iter().for_each(|op| self.lacking_ops.set(op, false));
         self
     }
 
     /// This target without the built-in `ops`. Those that are [expandable](crate::expandable_ops)
-    /// are lowered, and the others are errors wherever they cannot be optimized away.
+    /// are lowered, and so are the [`subgroup_ops`], and `Kill` or `DemoteToHelperInvocation` if it has
+    /// the other. The rest are errors wherever they cannot be optimized away.
     #[must_use]
     pub fn without_ops(mut self, ops: impl IntoIterator<Item = Op>) -> Self {
-        self.lacking_ops.extend(ops.into_iter().filter(|op| op.builtin().is_some()));
+        ops.into_iter()
+            .filter(|op| op.builtin().is_some())
+            .for_each(|op| self.lacking_ops.set(op, true));
         self
     }
 
@@ -212,6 +245,38 @@ impl Target {
     pub fn byte_offsets(self, spaces: &[Space]) -> Self {
         Self { spaces: spaces.to_vec(), ..self }
     }
+
+    /// This target loading and storing `spaces` with `widths`, however wide its arithmetic is. It counts for those
+    /// that are reached by [byte offsets](Self::byte_offsets).
+    #[must_use]
+    pub fn access_widths(self, spaces: &[Space], widths: AccessWidths) -> Self {
+        Self { accesses: self.accesses.with(spaces, widths), ..self }
+    }
+
+    /// This target with bounds checks on the buffers that are reached by [byte offsets](Self::byte_offsets), or with `None`.
+    #[must_use]
+    pub fn bounds_checks(self, loads: impl Into<Option<OutOfBounds>>) -> Self {
+        Self { bounds_checks: loads.into(), ..self }
+    }
+
+    /// This target [loading descriptors](crate::LoadedDescriptor) from where `layout` says or, with `None`, keeping their variables.
+    #[must_use]
+    pub fn descriptors(self, layout: impl Into<Option<DescriptorLayout>>) -> Self {
+        Self { descriptors: layout.into(), ..self }
+    }
+
+    /// This target without exactly those of `built_ins` that are [derivable](derivable_built_ins). It counts if the
+    /// target lacks [`Feature::InterfaceVariables`].
+    #[must_use]
+    pub fn without_built_ins(self, built_ins: impl IntoIterator<Item = BuiltIn>) -> Self {
+        Self { lacking_built_ins: built_ins.into_iter().collect(), ..self }
+    }
+
+    /// This target with subgroups of at most `lanes`, which shortens the formulas of the [`subgroup_ops`].
+    #[must_use]
+    pub fn max_subgroup_size(self, lanes: u32) -> Self {
+        Self { lanes, ..self }
+    }
 }
 
 /// What it prefers.
@@ -221,6 +286,12 @@ impl Target {
     #[must_use]
     pub fn select_arrays_up_to(self, elements: u32) -> Self {
         Self { select_limit: elements, ..self }
+    }
+
+    /// This target moving, repeating and ordering instructions so that fewer values are live at once, or not.
+    #[must_use]
+    pub fn save_registers(self, saves_registers: bool) -> Self {
+        Self { saves_registers, ..self }
     }
 
     /// This target with the optimizer's options changed by `tune`: the level, the costs and budgets
@@ -274,12 +345,12 @@ impl Target {
 
     /// Whether the target has `feature`.
     pub fn has(&self, feature: Feature) -> bool {
-        !self.lacking.contains(&feature)
+        self.lacking >> feature as u32 & 1 == 0
     }
 
     /// Whether the target has `op`, on the types that it has. It has every declared op.
     pub fn has_op(&self, op: Op) -> bool {
-        !self.lacking_ops.contains(&op)
+        !self.lacking_ops.contains(op)
     }
 
     /// Checks that `module` holds only what the target has.

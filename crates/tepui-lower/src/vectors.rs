@@ -9,9 +9,10 @@
 //! whole](keeps_values_whole) still take and give vectors, and so does the bitcast between 64 bits
 //! and two words.
 
+use crate::BytePointer;
+use crate::memory::Widths;
 use std::ops::Range;
 
-use tepui_ir::spv::StorageClass;
 use tepui_ir::{Builder, Globals, Inst, Op, Props, Scalar, Type, TypeKind, Value, View};
 
 use crate::aggregates::{move_members, moved_type};
@@ -29,6 +30,8 @@ pub(crate) struct Vectors {
     pub(crate) width: u32,
     /// The width for 64-bit integers.
     pub(crate) int64_width: u32,
+    /// The accesses that stay whole.
+    pub(crate) accesses: Widths,
 }
 
 impl Vectors {
@@ -99,12 +102,16 @@ impl Lowering for Vectors {
         let is_wide = |ty| self.is_wide(globals, ty);
         if let Some(ty) = moved_type(function, inst) {
             let is_interface = |&pointer: &Value| {
-                globals
-                    .storage_class(function.ty(pointer))
-                    .is_some_and(|c: StorageClass| Space::of(c).is_none())
+                globals.storage_class(function.ty(pointer)).is_some_and(|class| {
+                    match Space::of(class) {
+                        Some(Space::Payloads) => BytePointer::of(function, pointer).is_none(),
+                        space => space.is_none(),
+                    }
+                })
             };
             return is_wide(ty)
-                && (def.op == Op::CopyMemory || !def.operands.first().is_some_and(is_interface));
+                && (def.op == Op::CopyMemory || !def.operands.first().is_some_and(is_interface))
+                && !self.accesses.allow(function, inst);
         }
         types_at(function, inst).any(is_wide)
             && match def.op {

@@ -1,5 +1,7 @@
 //! What an instruction does to memory, by its op, its masks and the declarations of what it reaches.
 
+use crate::ByteAddress;
+use crate::layout::scalar_size;
 use std::ops::Range;
 
 use tepui_ir::spv::{EnumKind, ImageOperands, MemoryAccess as Mask, MemorySemantics, StorageClass};
@@ -203,10 +205,32 @@ impl MemoryAccess {
         })
     }
 
+    /// Once memory is lowered, its base, its offset and the constant part of that.
+    pub fn bytes(&self, function: View<'_>) -> Option<ByteAddress> {
+        ByteAddress::of(function, self.target)
+    }
+
+    /// The most that its address is known to be a multiple of: by what it [says](Self::alignment), by the size
+    /// of its scalars, or by its [offset](Self::bytes) from a base that is a multiple of `base`.
+    pub fn known_alignment(&self, function: View<'_>, base: u32) -> u32 {
+        let globals = function.globals();
+        let ty = globals.pointee(function.ty(self.target));
+        let natural = ty.and_then(|ty| scalar_size(globals, globals.member(ty, 0).unwrap_or(ty)));
+        // Nothing is known of the integer that a device address starts from.
+        let bytes =
+            self.bytes(function).filter(|it| globals.storage_class(function.ty(it.base)).is_some());
+        let by_offset = bytes.map_or(1, |it| it.alignment(function).min(base));
+        self.alignment.or(natural).unwrap_or(1).max(by_offset)
+    }
+
     /// The bytes that it covers, counted from the start of its block, if the path there is constant
     /// and the types have an explicit layout.
     pub fn range(&self, function: View<'_>, layouts: &Layouts) -> Option<Range<u64>> {
         let (globals, address) = (function.globals(), Address::of(function, self.target)?);
+        if let Some((ByteAddress { offset: None, constant, .. }, size)) = address.bytes() {
+            let start = u64::from(constant as u32);
+            return Some(start..start + u64::from(size));
+        }
         let (mut ty, mut path) = (address.pointee(function)?, address.path()?);
         if address.is_block(function)
             && let Some(block) = globals.element(ty)

@@ -1,5 +1,7 @@
 //! A pointer taken apart, and what the declarations say of the memory that it reaches.
 
+use crate::ByteAddress;
+use crate::layout::leaf_size;
 use tepui_ir::spv::{BuiltIn, Capability, Decoration, StorageClass};
 use tepui_ir::{Globals, Op, Qualifiers, Short, Type, TypeKind, Value, View};
 
@@ -42,13 +44,16 @@ pub struct Address {
     class: StorageClass,
     path: Short<Value>,
     is_exact: bool,
+    /// For a lowered pointer, where it points and at how many bytes.
+    bytes: Option<(ByteAddress, u32)>,
 }
 
 impl Address {
     /// The address in `pointer`, if it is a pointer.
     pub fn of(function: View<'_>, pointer: Value) -> Option<Self> {
         let class = function.globals().storage_class(function.ty(pointer))?;
-        let mut address = Self { root: pointer, class, path: Short::new(), is_exact: true };
+        let mut address =
+            Self { root: pointer, class, path: Short::new(), is_exact: true, bytes: None };
         let mut detours = 0;
         while let Some(inst) = address.root.as_inst() {
             let (op, operands) = (function.op(inst), function.operands(inst));
@@ -69,6 +74,11 @@ impl Address {
         }
         if !address.is_exact {
             address.path.clear();
+            let size = function
+                .globals()
+                .pointee(function.ty(pointer))
+                .and_then(|ty| leaf_size(function.globals(), ty));
+            address.bytes = ByteAddress::of(function, pointer).zip(size);
         }
         address.path.reverse();
         Some(address)
@@ -107,6 +117,11 @@ impl Address {
     #[inline]
     pub fn path(&self) -> Option<&[Value]> {
         self.is_exact.then_some(&self.path)
+    }
+
+    #[inline]
+    pub(crate) fn bytes(&self) -> Option<(ByteAddress, u32)> {
+        self.bytes
     }
 
     /// Whether the root is a variable, and not a pointer that comes from somewhere.
@@ -288,7 +303,8 @@ impl Address {
     }
 }
 
-pub(crate) fn traces_rays(function: View<'_>) -> bool {
+/// Whether the module is one for the stages that trace rays, whose invocations may change subgroups.
+pub fn traces_rays(function: View<'_>) -> bool {
     let mut capabilities = function.header().capabilities.iter();
     capabilities.any(|&it| matches!(it, Capability::RayTracingKHR | Capability::RayTracingNV))
 }

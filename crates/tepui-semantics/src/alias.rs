@@ -57,6 +57,14 @@ impl Address {
                 false => Overlap::Disjoint,
             };
         }
+        if let (Some((ours, size)), Some((theirs, their_size))) = (self.bytes(), other.bytes())
+            && (ours.base, ours.offset) == (theirs.base, theirs.offset)
+        {
+            // Offsets wrap around.
+            let ahead = theirs.constant.wrapping_sub(ours.constant) as u32;
+            let are_apart = ahead >= size && ahead.wrapping_neg() >= their_size;
+            return if are_apart { Overlap::Disjoint } else { Overlap::Maybe };
+        }
         let (Some(ours), Some(theirs)) = (self.path(), other.path()) else { return Overlap::Maybe };
         // Two elements of an array of buffers may be bound to the same memory.
         let may_repeat = || self.is_buffer_array(function);

@@ -1,6 +1,8 @@
 //! What has to be, and what is, the same in the invocations that run together.
 
+use tepui_ir::spv::Decoration;
 use tepui_ir::spv::{BuiltIn, EnumKind, GroupOperation, StorageClass as Class};
+use tepui_ir::{AnnotationKind, Qualifiers};
 use tepui_ir::{Field, Flags, Inst, Op, Props, Short, Type, TypeKind, View};
 
 use crate::access::is_plain;
@@ -84,6 +86,14 @@ pub fn is_reduction(function: View<'_>, inst: Inst) -> bool {
     reduces
 }
 
+/// Whether `inst` is decorated as giving one value throughout a subgroup (SPIR-V, Decoration).
+#[inline]
+pub fn is_promised_uniform(function: View<'_>, inst: Inst) -> bool {
+    let (globals, list) = (function.globals(), function.annotations(inst));
+    globals.is_decorated(list)
+        && globals.find_in(list, AnnotationKind::Decoration(Decoration::Uniform), None).is_some()
+}
+
 /// Whether the invocations of a subgroup that run `load` together, with one pointer, get one value.
 pub fn is_same_for_all(function: View<'_>, load: Inst) -> bool {
     let Some(address) = Address::of(function, function.operands(load)[0]) else { return false };
@@ -112,6 +122,13 @@ pub fn is_same_for_all(function: View<'_>, load: Inst) -> bool {
         | Class::StorageBuffer
         | Class::PhysicalStorageBuffer
         | Class::Workgroup => true,
+        // Every invocation's copy holds the initializer (SPIR-V, OpVariable).
+        Class::Private | Class::Function => {
+            let variable = function.def(address.root());
+            variable.op == Op::Variable
+                && !variable.operands.is_empty()
+                && address.has(function, Qualifiers::NON_WRITABLE)
+        }
         // Each invocation has its own. Rays may also have come by different shader records.
         _ => false,
     };

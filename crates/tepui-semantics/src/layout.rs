@@ -24,6 +24,14 @@ pub fn scalar_size(globals: &Globals, ty: Type) -> Option<u32> {
     }
 }
 
+/// The size of a scalar, a device address, or a vector whose components lie side by side.
+pub fn leaf_size(globals: &Globals, ty: Type) -> Option<u32> {
+    match globals.kind(ty) {
+        TypeKind::Vector { element, count } => Some(scalar_size(globals, element)? * count),
+        _ => scalar_size(globals, ty),
+    }
+}
+
 /// `op` on two sizes, unless that is known to overflow.
 fn combine(globals: &mut Globals, op: Op, a: Value, b: Value) -> Option<Value> {
     let known = match (op, globals.bits(a).zip(globals.bits(b))) {

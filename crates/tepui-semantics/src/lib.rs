@@ -31,6 +31,7 @@
 mod access;
 mod address;
 mod alias;
+mod bytes;
 mod calls;
 mod clobber;
 mod floats;
@@ -46,12 +47,15 @@ mod types;
 
 pub use access::{MemoryAccess, PointerUse, communicates, effects, is_plain};
 pub use address::Address;
+pub use address::traces_rays;
 pub use alias::{Overlap, is_read_only, memory_of};
+pub use bytes::ByteAddress;
 pub use calls::{cannot_inline, must_inline};
 pub use clobber::Obstacles;
 pub use floats::{FloatEnvironment, Floats, is_float, keeps_range, may_fold};
 pub use invocations::{
-    is_reduction, is_same_for_all, may_regroup, may_share_calls, needs_uniform, takes_any_index,
+    is_promised_uniform, is_reduction, is_same_for_all, may_regroup, may_share_calls,
+    needs_uniform, takes_any_index,
 };
 pub use legality::{
     follows_from_operands, may_anticipate, may_forward, may_join, may_merge, may_move, may_move_to,

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde_json::json;
-use tepui::dataflow::{Divergence, Liveness, RegisterPressure};
+use tepui::dataflow::{Divergence, Liveness, RegisterKind, RegisterPressure};
 use tepui::facts::KnownValues;
 use tepui::ir::{Block, Inst, Table, Type, View};
 use tepui::pass::Analyses;
@@ -14,6 +14,8 @@ use super::Speller;
 pub(super) struct FunctionReport {
     name: String,
     registers: u32,
+    /// The peaks of uniform registers and of the others.
+    registers_by_kind: [u32; 2],
     values: Tally,
     branches: Tally,
     /// Those that a path reaches, in the order of the code, if they are asked for.
@@ -90,6 +92,8 @@ impl FunctionReport {
         Self {
             name: function.name(),
             registers: pressure.peak(),
+            registers_by_kind: [RegisterKind::Uniform, RegisterKind::PerLane]
+                .map(|kind| pressure.peak_of(kind)),
             values: Tally::of(values.map(|inst| uniformity.is_uniform(inst))),
             branches: Tally::of(blocks().filter_map(branch)),
             blocks: blocks().filter(|_| with_blocks).map(report).collect(),
@@ -113,6 +117,8 @@ impl FunctionReport {
         let mut all = json!({
             "name": self.name,
             "registers": self.registers,
+            "uniform_registers": self.registers_by_kind[0],
+            "per_lane_registers": self.registers_by_kind[1],
             "values": self.values.json(),
             "branches": self.branches.json(),
         });
@@ -133,6 +139,8 @@ fn values(function: View<'_>, block: Block) -> impl Iterator<Item = Inst> {
 impl fmt::Display for FunctionReport {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "{}: function\n  registers  {}", self.name.escape_debug(), self.registers)?;
+        let [uniform, per_lane] = self.registers_by_kind;
+        writeln!(out, "  by kind    {uniform} uniform, {per_lane} per lane")?;
         for (label, tally) in [("values", self.values), ("branches", self.branches)] {
             writeln!(out, "  {label:9}  {} uniform, {} divergent", tally.uniform, tally.divergent)?;
         }

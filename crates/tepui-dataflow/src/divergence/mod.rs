@@ -5,6 +5,7 @@
 //! different trips to the uses of its values after it. A construct's blocks are a range in the
 //! function's order, so a binary search finds the jumps that a branch decides.
 
+use tepui_ir::Function;
 mod sources;
 
 use std::ops::Range;
@@ -57,6 +58,16 @@ impl Uniformity {
         let value = value.into();
         let until = value.as_inst().and_then(|inst| self.uniform_until[inst]);
         self.is_uniform(value) && until.is_none_or(|until| self.position[block] < until)
+    }
+
+    /// Whether one register can hold the result of `inst` for all invocations: it is uniform, and is so wherever
+    /// it is used.
+    pub fn is_uniform_throughout(&self, function: &Function, inst: Inst) -> bool {
+        self.is_uniform(inst)
+            && (self.uniform_until[inst].is_none()
+                || function
+                    .uses(inst)
+                    .all(|used| self.is_uniform_in(inst, function.use_block(used))))
     }
 
     /// Whether the invocations that run `block` together all take the same edge out of it.

@@ -1,6 +1,7 @@
 //! Where divergence starts, and where it stops.
 
 use tepui_ir::{ConstructKind, Inst, Op, Props, View};
+use tepui_semantics::is_promised_uniform;
 use tepui_semantics::{is_reduction, is_same_for_all, may_regroup};
 
 /// Tells the instructions of one function apart.
@@ -31,6 +32,7 @@ impl<'a> Sources<'a> {
                     && around.is_some_and(|it| function.kind(it) == ConstructKind::Loop)
             }
             _ if self.regroups && props.contains(Props::CONVERGENT) => true,
+            _ if props.contains(Props::SHARED_READ) => props.contains(Props::DIVERGENT),
             _ => props.intersects(Props::DIVERGENT | Props::READS) && !is_reduction(function, inst),
         }
     }
@@ -41,6 +43,7 @@ impl<'a> Sources<'a> {
         // A count of bits reduces each invocation's own ballot.
         !self.regroups
             && (function.stated_props(inst).contains(Props::UNIFORM)
+                || is_promised_uniform(function, inst)
                 || is_reduction(function, inst)
                     && function.op(inst) != Op::GroupNonUniformBallotBitCount)
     }

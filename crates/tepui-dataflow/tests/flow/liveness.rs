@@ -40,9 +40,18 @@ fn size(globals: &Globals, ty: Type) -> u32 {
     }
 }
 
+fn registers(function: View<'_>, value: Inst) -> u32 {
+    let (globals, ty) = (function.globals(), function.ty(value));
+    let mut operands = function.operands(value).iter().filter_map(|operand| operand.as_inst());
+    match ty == Type::VOID || globals.is_data(ty) {
+        true => size(globals, ty),
+        false => operands.any(|operand| registers(function, operand) > 0).into(),
+    }
+}
+
 fn peak(function: View<'_>, block: Block, mut live: BTreeSet<Inst>) -> u32 {
     let total = |live: &BTreeSet<Inst>| -> u32 {
-        live.iter().map(|&value| size(function.globals(), function.ty(value))).sum()
+        live.iter().map(|&value| registers(function, value)).sum()
     };
     let insts: Vec<Inst> = function.insts(block).skip(function.phis(block).count()).collect();
     let mut peak = 0;

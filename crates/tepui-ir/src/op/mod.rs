@@ -8,6 +8,7 @@ mod layout;
 mod meanings;
 mod props;
 mod roles;
+mod signs;
 
 use std::fmt;
 

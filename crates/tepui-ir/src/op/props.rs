@@ -3,7 +3,7 @@
 bitflags::bitflags! {
     /// What passes may assume about an op.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Props: u16 {
+    pub struct Props: u32 {
         /// It reads memory: through its pointer operands, or any with [`Self::ANY_MEMORY`].
         const READS = 1 << 0;
         /// It writes memory: through its pointer operands, or any with [`Self::ANY_MEMORY`].
@@ -37,6 +37,8 @@ bitflags::bitflags! {
         const TYPE = 1 << 14;
         /// It defines a constant whose value is known before specialization.
         const CONSTANT = 1 << 15;
+        /// What it reads is the same for a whole subgroup, so its result is uniform if its operands are.
+        const SHARED_READ = 1 << 16;
     }
 }
 

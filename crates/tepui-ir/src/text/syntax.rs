@@ -6,7 +6,7 @@ use crate::{Block, ConstructKind, Def, Form, Function, Globals, Op, Props, Slot,
 /// The version of the format that is written, and the newest that is read.
 pub(super) const VERSION: u32 = 1;
 
-pub(super) const PROPS: [(&str, Props); 16] = [
+pub(super) const PROPS: [(&str, Props); 17] = [
     ("reads", Props::READS),
     ("writes", Props::WRITES),
     ("any_memory", Props::ANY_MEMORY),
@@ -23,6 +23,7 @@ pub(super) const PROPS: [(&str, Props); 16] = [
     ("uniform", Props::UNIFORM),
     ("type", Props::TYPE),
     ("constant", Props::CONSTANT),
+    ("shared_read", Props::SHARED_READ),
 ];
 
 pub(super) const FORMS: [(&str, Form); 2] =

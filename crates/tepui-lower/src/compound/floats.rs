@@ -1,5 +1,6 @@
 //! Formulas for rounding, ranges and the parts of floats.
 
+use tepui_ir::View;
 use tepui_ir::eval::FloatModes;
 use tepui_ir::spv::FPRoundingMode;
 use tepui_ir::{Builder, Op, Scalar, Type, Value};
@@ -9,9 +10,9 @@ use crate::lowering::{Attempt, Old};
 use crate::parts::{cast, cast_each, resize, scalar_of, shaped, unsigned};
 
 /// Whether some entry point has sums of a `scalar` round otherwise than to nearest.
-fn may_round_toward_zero(b: &Builder<'_>, scalar: Scalar) -> bool {
-    let globals = b.globals();
-    b.view().entry_points().iter().any(|entry| {
+pub(crate) fn may_round_toward_zero(function: View<'_>, scalar: Scalar) -> bool {
+    let globals = function.globals();
+    function.entry_points().iter().any(|entry| {
         FloatModes::of(globals, globals.name_of(entry.func)).rounding(scalar) != FPRoundingMode::RTE
     })
 }
@@ -56,7 +57,7 @@ pub(super) fn expand(b: &mut Builder<'_>, old: &Old) -> Attempt<Option<Value>> {
         (Op::RoundEven, &[x]) => {
             // From this size on, a float has no room for a fraction.
             let big = (1_u64 << Format::of(b, x)?.fraction) as f64;
-            let may_truncate = may_round_toward_zero(b, scalar_of(b, x)?);
+            let may_truncate = may_round_toward_zero(b.view(), scalar_of(b, x)?);
             exactly(b, |b| {
                 let size = calc!(b, FAbs(x));
                 let mut near = calc!(b, FSub(FAdd(size, big), big));

@@ -7,20 +7,23 @@
 //! Each formula is one step down an order without cycles, and the target may lack what it leads
 //! to as well. Formulas on floats are as precise as Vulkan asks of the op.
 
+use tepui_ir::Flags;
 mod comparisons;
+mod division;
 mod floats;
 mod geometry;
 mod integers;
 mod packing;
 mod transcendentals;
 
-use rustc_hash::FxHashSet;
+use crate::op_set::OpSet;
 use tepui_ir::{Builder, Inst, Op, TypeKind, Value, View};
 
 use crate::lowering::{Attempt, Lowering, Old};
 use crate::matrices;
 use crate::parts::types_at;
 
+pub(crate) use floats::may_round_toward_zero;
 pub(crate) use integers::high_product;
 
 macro_rules! ops {
@@ -49,11 +52,19 @@ const RARE: &[Op] = ops! {
 /// Ops that most machines have, and that have a formula all the same.
 const COMMON: &[Op] = ops! {
     FSub FAbs FMin FMax NMin NMax Fma Floor Ceil Trunc RoundEven Dot Any All
-    SNegate Not UMin UMax SMin SMax UMod SRem BitCount BitReverse FindUMsb UMulExtended SMulExtended
+    SNegate Not UMin UMax SMin SMax UDiv SDiv UMod SRem BitCount BitReverse FindUMsb UMulExtended SMulExtended
     INotEqual UGreaterThan UGreaterThanEqual ULessThanEqual SGreaterThan SGreaterThanEqual
     SLessThanEqual LogicalEqual LogicalNotEqual FOrdNotEqual FOrdGreaterThan FOrdGreaterThanEqual
     FUnordEqual FUnordNotEqual FUnordLessThan FUnordLessThanEqual FUnordGreaterThan
     FUnordGreaterThanEqual
+};
+
+/// The ops whose formulas hold at lower precision too, since they look at no bits.
+const AT_ANY_PRECISION: &[Op] = ops! {
+    Dot Length Distance Normalize Cross FaceForward Reflect Refract VectorTimesScalar FSub Fma FAbs FSign
+    FMin FMax NMin NMax FClamp NClamp FMix Step SmoothStep FMod FRem Fract Trunc Ceil Floor Round Radians
+    Degrees InverseSqrt Exp Log Pow Tan Asin Acos Atan Atan2 Sinh Cosh Tanh Fwidth FwidthFine FwidthCoarse
+    FMin3AMD FMax3AMD FMid3AMD VectorExtractDynamic VectorInsertDynamic
 };
 
 /// The ops that the ready-made targets do without: most of GLSL.std.450, and those of the core
@@ -67,12 +78,20 @@ pub fn expandable_ops() -> impl Iterator<Item = Op> {
     compound_ops().chain(COMMON.iter().copied()).chain(matrices::ARITHMETIC)
 }
 
-pub(crate) struct Compound(FxHashSet<Op>);
+#[derive(Clone)]
+pub(crate) struct Compound {
+    lacking: OpSet,
+    /// Whether divisions and remainders by constants go, whatever becomes of the others.
+    pub(crate) takes_constant_divisors: bool,
+}
 
 impl Compound {
     /// Expands the ops that `is_lacking` picks among those that have a formula.
     pub(crate) fn new(is_lacking: impl Fn(Op) -> bool) -> Self {
-        Self(expandable_ops().filter(|&op| is_lacking(op)).collect())
+        Self {
+            lacking: expandable_ops().filter(|&op| is_lacking(op)).collect(),
+            takes_constant_divisors: false,
+        }
     }
 }
 
@@ -82,7 +101,16 @@ impl Lowering for Compound {
     }
 
     fn wants(&self, function: View<'_>, inst: Inst) -> bool {
-        self.0.contains(&function.op(inst)) && !is_cooperative(function, inst)
+        let is_by_constant = match (function.op(inst), function.operands(inst)) {
+            (Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod, &[_, by])
+                if self.takes_constant_divisors =>
+            {
+                function.globals().splat_bits(by).is_some_and(|bits| bits != 0)
+            }
+            _ => false,
+        };
+        (is_by_constant || self.lacking.contains(function.op(inst)))
+            && !is_cooperative(function, inst)
     }
 
     fn rewrite(&self, b: &mut Builder<'_>, old: &Old) -> Attempt<Option<Value>> {
@@ -98,11 +126,17 @@ pub(crate) fn is_cooperative(function: View<'_>, inst: Inst) -> bool {
 
 /// Emits the formula of `old`. An integer result may differ from that of `old` in signedness.
 pub(crate) fn expand(b: &mut Builder<'_>, old: &Old) -> Attempt<Value> {
-    if matrices::ARITHMETIC.contains(&old.op) {
+    let is_matrix_op = matrices::ARITHMETIC.contains(&old.op);
+    let mut flags = Flags::NO_CONTRACTION | Flags::NON_UNIFORM;
+    flags.set(Flags::RELAXED_PRECISION, is_matrix_op || AT_ANY_PRECISION.contains(&old.op));
+    let flags = flags & b.flags(old.inst);
+    let b = &mut b.before(old.inst).with_flags(flags);
+    if is_matrix_op {
         return matrices::expand(b, old);
     }
     let families = [
         comparisons::expand,
+        division::expand,
         integers::expand,
         floats::expand,
         transcendentals::expand,

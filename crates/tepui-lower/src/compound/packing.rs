@@ -81,7 +81,7 @@ fn to_half(b: &mut Builder<'_>, x: Value) -> Value {
     let size = calc!(b, BitwiseAnd(word, 0x7fff_ffff));
     let is_odd = calc!(b, BitwiseAnd(ShiftRightLogical(size, 13), 1));
     let normal = calc!(b, ShiftRightLogical(IAdd(ISub(size, { REBIAS - 0xfff }), is_odd), 13));
-    // ConfineWideVectors one half, the last place of a float is that of a denormal 16-bit one.
+    // Beside one half, the last place of a float is that of a denormal 16-bit one.
     let aligned = exactly(b, |b| calc!(b, FAdd(FAbs(x), 0.5)));
     let denormal = calc!(b, ISub({ cast_each(b, aligned, Scalar::U32) }, { 0.5_f32.to_bits() }));
     let finite = calc!(b, Select(ULessThan(size, { REBIAS + (1 << 23) }), denormal, normal));

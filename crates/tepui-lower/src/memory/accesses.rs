@@ -102,7 +102,7 @@ impl Accesses<'_> {
         }
         let space = Space::of(class).filter(|space| self.spaces.contains(space))?;
         let is_explicit = match space {
-            Space::Scratch => false,
+            Space::Scratch | Space::Payloads => false,
             Space::Shared => self.is_shared_explicit,
             _ => true,
         };

@@ -8,10 +8,14 @@
 //! Loads, stores and atomics stay what they are, with their scopes and masks, and move only
 //! scalars and vectors. `docs/lowering.md` tells what memory looks like afterwards.
 
+use tepui_semantics::Address;
 mod accesses;
 
+mod merging;
 mod pointer;
 mod pools;
+mod robust;
+mod space;
 
 use rustc_hash::FxHashSet;
 use tepui_ir::spv::{Decoration, StorageClass};
@@ -26,44 +30,14 @@ use crate::parts::accessed_type;
 use accesses::Accesses;
 use pools::Pools;
 
+pub use merging::AccessWidths;
+pub(crate) use merging::{MergeAccesses, SplitAccesses, Widths};
+pub(crate) use pointer::moved;
 pub use pointer::{BytePointer, measured_buffer};
+pub(crate) use robust::BoundsChecks;
+pub use robust::OutOfBounds;
+pub use space::Space;
 use tepui_semantics::layout::{Layouts, is_block, scalar_size};
-
-/// A kind of memory that can be reached by byte offsets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Space {
-    /// Uniform and storage buffers, and shader records.
-    Buffers,
-    /// What device addresses point at.
-    Device,
-    /// Push constants.
-    PushConstants,
-    /// The variables of a workgroup.
-    Shared,
-    /// Private and local variables.
-    Scratch,
-}
-
-impl Space {
-    /// Every space.
-    pub const ALL: &[Self] =
-        &[Self::Buffers, Self::Device, Self::PushConstants, Self::Shared, Self::Scratch];
-
-    /// The space of `class`. Stage inputs and outputs, payloads and handles have none.
-    pub fn of(class: StorageClass) -> Option<Self> {
-        Some(match class {
-            StorageClass::Uniform
-            | StorageClass::StorageBuffer
-            | StorageClass::ShaderRecordBufferKHR => Self::Buffers,
-            StorageClass::PhysicalStorageBuffer => Self::Device,
-            StorageClass::PushConstant => Self::PushConstants,
-            StorageClass::Workgroup => Self::Shared,
-            StorageClass::Private | StorageClass::Function => Self::Scratch,
-            _ => return None,
-        })
-    }
-}
 
 /// How many bytes a module whose memory has been lowered needs, besides its buffers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -130,7 +104,7 @@ impl ByteOffsets {
             || accesses_memory(function, inst)
                 && !(is_lowered(function, pointer)
                     && accessed_type(function, inst).is_none_or(moves_at_once));
-        let root = globals.pointee(function.ty(function.root(pointer)));
+        let root = globals.pointee(function.ty(Address::root_of(function, pointer)));
         is_typed && root.is_some_and(|ty| space != Some(Space::Scratch) || has_bytes(globals, ty))
     }
 }

@@ -1,5 +1,8 @@
 //! The two ops that lowered memory is reached with.
 
+use crate::calc::number;
+use tepui_ir::Op;
+use tepui_ir::spv::StorageClass;
 use tepui_ir::{Builder, Inst, Type, Value, View};
 
 use crate::calc::calc;
@@ -41,12 +44,30 @@ impl BytePointer {
         (Lowered::of(function.globals(), def.op) == Some(Lowered::Offset))
             .then_some(Self { base, offset })
     }
+}
 
-    /// A pointer to the `pointee` that lies `bytes` further on.
-    pub(crate) fn moved(self, b: &mut Builder<'_>, bytes: u32, pointee: Type) -> Value {
-        let offset = if bytes == 0 { self.offset } else { calc!(b, IAdd({ self.offset }, bytes)) };
-        offset_pointer(b, self.base, offset, pointee)
+/// A pointer to the `pointee` that lies `bytes` past `pointer`, if that is a sum of bytes.
+pub(crate) fn moved(
+    b: &mut Builder<'_>,
+    pointer: Value,
+    bytes: i64,
+    pointee: Type,
+) -> Option<Value> {
+    let add = |b: &mut Builder<'_>, sum: Value| match b.globals().bits(sum) {
+        _ if bytes == 0 => sum,
+        Some(known) => number(b, b.ty(sum), known.wrapping_add_signed(bytes)),
+        None => calc!(b, IAdd(sum, { bytes.cast_unsigned() })),
+    };
+    if let (Op::ConvertUToPtr, &[address]) = (b.def(pointer).op, b.def(pointer).operands) {
+        let (address, ty) = (
+            add(b, address),
+            b.globals_mut().pointer_type(StorageClass::PhysicalStorageBuffer, pointee),
+        );
+        return Some(b.emit(Op::ConvertUToPtr, ty, &[address]));
     }
+    let BytePointer { base, offset } = BytePointer::of(b.view(), pointer)?;
+    let offset = add(b, offset);
+    Some(offset_pointer(b, base, offset, pointee))
 }
 
 pub(crate) fn offset_pointer(

@@ -61,7 +61,6 @@ impl LoadedDescriptor {
         })
     }
 
-    #[expect(dead_code)]
     pub(crate) fn emit(self, b: &mut Builder<'_>, ty: Type) -> Value {
         let kind = if self.variable.is_some() { Lowered::Buffer } else { Lowered::Handle };
         let DescriptorPlace { table, first, stride } = self.place;

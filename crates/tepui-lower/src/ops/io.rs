@@ -46,7 +46,6 @@ pub struct Io {
 }
 
 impl Io {
-    #[expect(dead_code)]
     pub(crate) fn new(action: IoAction, slot: Slot) -> Self {
         Self {
             action,
@@ -96,7 +95,6 @@ impl Io {
     }
 
     /// `kind` goes with the action, and says how freely the instruction may move.
-    #[expect(dead_code)]
     pub(crate) fn emit(self, b: &mut Builder<'_>, kind: Lowered, ty: Type) -> Value {
         let value = if let IoAction::SetOutput(value) = self.action { Some(value) } else { None };
         let [built_in, location, component, source] = match self.slot {

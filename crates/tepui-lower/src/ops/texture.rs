@@ -238,7 +238,6 @@ impl Texture {
         Some(self)
     }
 
-    #[expect(dead_code)]
     pub(crate) fn emit(self, b: &mut Builder<'_>, ty: Type) -> Value {
         use TextureAction as Action;
         let kind = match self.action {

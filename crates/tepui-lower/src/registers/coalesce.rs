@@ -8,7 +8,9 @@
 //! their copies happen whichever way the branch goes. A value that such a copy would destroy is
 //! *evicted*: it stays an SSA value, which for a phi is loaded once, at the start of its block.
 
+use super::kinds::{Kind, Kinds};
 use std::rc::Rc;
+use tepui_dataflow::Divergence;
 
 use rustc_hash::FxHashMap;
 use tepui_dataflow::{LiveValues, Liveness};
@@ -23,6 +25,7 @@ type Register = Inst;
 pub(super) struct Assignment {
     registers: Table<Inst, Option<Register>>,
     is_evicted: Table<Inst, bool>,
+    kinds: Table<Register, Option<Kind>>,
 }
 
 impl Assignment {
@@ -32,6 +35,7 @@ impl Assignment {
         let mut coalescer = Coalescer {
             function,
             live: analyses.get(Liveness, function),
+            kinds: Kinds::new(function, analyses.get(Divergence, function)),
             occupants: Occupants { function, tree: &tree, stacks: Table::new() },
             found: Self::default(),
             goals: goals(function, &order),
@@ -48,6 +52,10 @@ impl Assignment {
     /// Every phi that a path reaches has one.
     pub(super) fn register(&self, inst: Inst) -> Option<Register> {
         self.registers[inst]
+    }
+
+    pub(super) fn is_uniform(&self, inst: Inst) -> bool {
+        self.registers[inst].is_some_and(|register| self.kinds[register] != Some(Kind::PerLane))
     }
 
     pub(super) fn is_evicted(&self, inst: Inst) -> bool {
@@ -123,6 +131,7 @@ impl Occupants<'_> {
 struct Coalescer<'a> {
     function: View<'a>,
     live: Rc<LiveValues>,
+    kinds: Kinds,
     occupants: Occupants<'a>,
     found: Assignment,
     goals: Table<Inst, Option<Inst>>,
@@ -176,15 +185,18 @@ impl Coalescer<'_> {
             .chain(self.goals[inst].and_then(|phi| registers[phi]))
             .collect();
         let early = branch.map(|pred| (pred, function.phi_operand(inst, pred)));
+        let kind = Some(self.kinds.of(function, inst));
         let fits = |&register: &Register| {
             let clashes = |(pred, value)| {
                 self.early_writes.get(&(pred, register)).is_some_and(|&other| other != value)
             };
-            !early.is_some_and(clashes) && self.is_free(register, inst)
+            self.found.kinds[register] == kind
+                && !early.is_some_and(clashes)
+                && self.is_free(register, inst)
         };
         let register = candidates.into_iter().find(fits).unwrap_or(inst);
         self.early_writes.extend(early.map(|(pred, value)| ((pred, register), value)));
-        self.found.registers[inst] = Some(register);
+        (self.found.registers[inst], self.found.kinds[register]) = (Some(register), kind);
         self.occupants.stacks[register].push(inst);
         partners.into_iter().for_each(|phi| _ = self.hints[phi].get_or_insert(register));
     }
@@ -207,8 +219,13 @@ impl Coalescer<'_> {
         for inst in function.insts(block) {
             let Some(register) = found.registers[inst] else { continue };
             self.occupants.stacks[register].push(inst);
-            found.is_evicted[inst] = function.op(inst) != Op::Phi
-                && phi_users(function, inst).all(|phi| found.registers[phi] != Some(register));
+            found.is_evicted[inst] = match function.op(inst) {
+                Op::Phi => {
+                    found.is_uniform(inst)
+                        && !self.kinds.uniformity.is_uniform_throughout(&function, inst)
+                }
+                _ => phi_users(function, inst).all(|phi| found.registers[phi] != Some(register)),
+            };
         }
         let condition = function.operands(function.terminator(block));
         // Asking each case of a wide switch would take quadratic time.

@@ -1,6 +1,7 @@
 //! What a backend asks about code that is out of SSA.
 
 use tepui_ir::{Inst, Op, Props, Table, Value, View};
+use tepui_semantics::is_promised_uniform;
 
 use crate::lowering::all_insts;
 
@@ -43,14 +44,23 @@ pub struct Registers {
     holders: Table<Inst, Option<Inst>>,
     /// For each load and store of a register, where to and from what.
     accesses: Table<Inst, Option<(Value, Value)>>,
+    is_uniform: Table<Inst, bool>,
 }
 
 impl Registers {
     /// The registers of `function`, in time linear in it.
     pub fn of(function: View<'_>) -> Self {
-        let mut found = Self { holders: Table::new(), accesses: Table::new() };
+        let mut found =
+            Self { holders: Table::new(), accesses: Table::new(), is_uniform: Table::new() };
         for inst in function.insts(function.entry()).filter(|&inst| is_register(function, inst)) {
             found.holders[inst] = Some(inst);
+            let mut loads = function
+                .uses(inst)
+                .map(|used| used.user)
+                .filter(|&user| function.op(user) == Op::Load)
+                .peekable();
+            found.is_uniform[inst] =
+                loads.peek().is_some() && loads.all(|load| is_promised_uniform(function, load));
         }
         // The loads since the last instruction that is none, each with its register.
         let mut loads: Vec<(Inst, Inst)> = Vec::new();
@@ -86,6 +96,12 @@ impl Registers {
     /// Whether `value` is the variable of a register.
     pub fn contains(&self, value: impl Into<Value>) -> bool {
         value.into().as_inst().is_some_and(|inst| self.holders[inst] == Some(inst))
+    }
+
+    /// Whether `value` is the variable of a register that a whole subgroup can share. Only uniform values are stored
+    /// in it, and its loads are decorated `Uniform`.
+    pub fn is_uniform(&self, value: impl Into<Value>) -> bool {
+        value.into().as_inst().is_some_and(|inst| self.is_uniform[inst])
     }
 
     /// The register that `value` can be computed into and read from, or else `value` itself.

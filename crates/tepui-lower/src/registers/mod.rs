@@ -13,8 +13,12 @@
 //! before each use, so that [`Registers`] can tell a backend to emit neither. What is left are
 //! moves at the ends of blocks. All other values stay as they are, and so does control flow.
 
+use crate::parts::zero;
+use tepui_ir::Annotation;
+use tepui_ir::spv::Decoration;
 mod coalesce;
 mod holders;
+mod kinds;
 mod moves;
 
 use smallvec::SmallVec;
@@ -44,6 +48,7 @@ impl FunctionPass for PhisToRegisters {
         let mut rewrite = Rewrite { function, assignment, variables: Table::new() };
         // Each new variable comes first.
         phis.iter().rev().for_each(|&phi| rewrite.declare(phi));
+        phis.iter().for_each(|&phi| rewrite.define_operands(phi));
         phis.iter().for_each(|&phi| rewrite.copy_if_evicted(phi));
         let reachable = rewrite.function.reachable();
         for inst in others {
@@ -54,6 +59,7 @@ impl FunctionPass for PhisToRegisters {
             rewrite.load_operands(inst);
             rewrite.store_result(inst);
         }
+        rewrite.mark_uniform_loads(&phis);
         function.remove_all(&phis);
         Ok(())
     }
@@ -75,6 +81,40 @@ impl Rewrite<'_, '_> {
         if let Some(register) = self.assignment.register(phi) {
             let ty = self.function.ty(phi);
             self.variables[register].get_or_insert_with(|| self.function.before(phi).variable(ty));
+        }
+    }
+
+    /// A register that is left as it was may hold something else for each invocation.
+    fn define_operands(&mut self, phi: Inst) {
+        for edge in
+            (0..self.function.operands(phi).len()).filter(|_| self.assignment.is_uniform(phi))
+        {
+            if self.function.globals().is_undef(self.function.operands(phi)[edge]) {
+                let end = self
+                    .function
+                    .terminator(self.function.preds(self.function.block_of(phi))[edge]);
+                let ty = self.function.ty(phi);
+                let zero = zero(&mut self.function.before(end), ty);
+                self.function.set_operand(phi, edge, zero);
+            }
+        }
+    }
+
+    fn mark_uniform_loads(&mut self, phis: &[Inst]) {
+        for register in phis
+            .iter()
+            .filter(|&&phi| self.assignment.is_uniform(phi))
+            .filter_map(|&phi| self.assignment.register(phi))
+        {
+            let Some(variable) = self.variables[register].take().and_then(Value::as_inst) else {
+                continue;
+            };
+            let users: Vec<Inst> = self.function.uses(variable).map(|used| used.user).collect();
+            for user in users {
+                if self.function.op(user) == Op::Load {
+                    self.function.annotate(user, Annotation::decoration(Decoration::Uniform, &[]));
+                }
+            }
         }
     }
 

@@ -57,7 +57,10 @@ impl Case {
         let inst = function.insts(function.entry()).find(|&i| function.op(i) == self.op).unwrap();
         let (def, mut defined) = (function.def(inst), 0);
         for _ in 0..TRIES * 30 {
-            let draw = |&value| random(globals, function.ty(value), &mut rng, is_exact);
+            let draw = |&value| {
+                Datum::from_constant(globals, value)
+                    .unwrap_or_else(|| random(globals, function.ty(value), &mut rng, is_exact))
+            };
             let inputs: Vec<Datum> = def.operands.iter().map(draw).collect();
             let Some(expected) = evaluate(globals, def, &inputs).ok().filter(Datum::is_defined)
             else {
@@ -151,6 +154,8 @@ const INTEGERS: Table = &[
     ("T > T", "u8 i32 vec2<i32> i64", "SNegate Not SAbs SSign BitCount BitReverse"),
     ("T > T", "u32 vec2<i32>", "FindUMsb FindSMsb FindILsb"),
     ("T T > T", "u16 i32 vec2<i32> i64", "UMin UMax SMin SMax UMod SRem SMod"),
+    ("T T > T", "u8 u32 vec2<u32> u64", "UDiv"),
+    ("T T > T", "i16 i32 vec2<i32> vec2<i64>", "SDiv"),
     ("T T T > T", "i32 i64", "UClamp SClamp UMin3AMD UMax3AMD UMid3AMD SMin3AMD SMax3AMD SMid3AMD"),
     ("T T > bool", "u32 i64", "INotEqual UGreaterThan UGreaterThanEqual ULessThanEqual"),
     ("T T > bool", "u32 i64", "SGreaterThan SGreaterThanEqual SLessThanEqual"),
@@ -234,6 +239,23 @@ const REGROUPING: Table = &[
     ("vec2<u32> > T", "vec4<u16>", "Bitcast"),
 ];
 
+const NARROW: Table = &[
+    ("T T > T", "u8 i16 vec2<i8>", "IAdd ISub IMul BitwiseAnd BitwiseXor UMin SMax SDiv SRem SMod"),
+    ("T T > T", "u8 i16", "ShiftLeftLogical ShiftRightLogical ShiftRightArithmetic"),
+    ("T T > T", "u8 u16", "UDiv UMod"),
+    ("T > T", "i8 u16", "SNegate Not SAbs SSign BitCount BitReverse"),
+    ("T T > bool", "u8 i16", "IEqual ULessThan SLessThan SGreaterThanEqual"),
+    ("bool T T > T", "i8 f16", "Select"),
+    ("T > u16", "i8 u32 i64", "UConvert SConvert"),
+    ("i8 > T", "u32 u64", "UConvert SConvert"),
+    ("T > f16", "i8 u16 u32", "ConvertUToF ConvertSToF"),
+    ("f16 > T", "u8 u32", "ConvertFToU ConvertFToS"),
+    ("T T > pair(T,T)", "u16", "IAddCarry UMulExtended SMulExtended"),
+    ("T T > T", "f16 vec2<f16>", "FAdd FSub FMul FDiv FMin"),
+    ("T > T", "f16", "FNegate Floor Sqrt"),
+    ("T T > bool", "f16", "FOrdLessThan FUnordNotEqual"),
+];
+
 fn cases(table: Table) -> impl Iterator<Item = Case> {
     table.iter().flat_map(|&(signature, types, ops)| {
         let each =
@@ -268,6 +290,47 @@ fn pairs_of_words_give_what_64_bits_do() {
     let target = Target::new("narrow").without([Feature::Int64]);
     let long = cases(INTEGERS).filter(|case| case.what.contains("64"));
     cases(ON_64_BITS).chain(long).for_each(|case| case.check(&passes::int64(), &target, true));
+}
+
+#[test]
+fn words_give_what_narrow_numbers_do() {
+    let target = Target::new("words").without([Feature::NarrowIntegers, Feature::Float16]);
+    let lowering = passes::narrow_integers().then(&passes::float16());
+    for case in cases(NARROW) {
+        assert!(target.check(&case.module).is_err() || case.op == Op::UConvert, "{}", case.what);
+        case.check(&lowering, &target, true);
+    }
+}
+
+#[test]
+fn products_give_what_divisions_by_constants_do() {
+    let large = [
+        641,
+        1 << 20,
+        0x7fff_ffff,
+        0x8000_0000,
+        0x8000_0001,
+        0xffff_fffe,
+        10_000_000_019,
+        i64::MAX,
+        i64::MIN,
+    ];
+    for divisor in (-9..=15).chain(large) {
+        for (ty, bits) in [("u8", 8), ("u32", 32), ("u64", 64)] {
+            let divisor = divisor.cast_unsigned() & u64::MAX >> (64 - bits);
+            for op in ["UDiv", "SDiv", "UMod", "SMod"].into_iter().filter(|_| divisor != 0) {
+                let case = Case::new(op, &format!("{ty} + {divisor}{ty} > {ty}"));
+                let target = Target::new("products").without_ops([
+                    Op::UDiv,
+                    Op::SDiv,
+                    Op::UMod,
+                    Op::SRem,
+                    Op::SMod,
+                ]);
+                case.check(&passes::constant_divisors(), &target, true);
+            }
+        }
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use tepui_interp::{Binding, Dispatch};
 use tepui_ir::Module;
+use tepui_lower::{AccessWidths, OutOfBounds};
 use tepui_lower::{Footprint, Space, Target, lower, passes};
 use tepui_opt::SpecValue;
 
@@ -30,14 +31,20 @@ fn dispatch() -> Dispatch {
     dispatch
 }
 
-/// Checks `module` with its memory lowered alone and for both targets, and gives the former.
+/// Checks `module` with its memory lowered alone and for several targets, and gives the former.
 fn keeps_results(module: &Module, dispatch: &Dispatch) -> Module {
     let expected = run(module, dispatch);
     assert_ne!(expected[0].1, dispatch.buffers[&Binding::new(0, 0)]);
     let values = dispatch.specialization.iter().map(|(&id, &bits)| (id, SpecValue::Bits(bits)));
-    for target in [Target::scalar(), Target::vec4(), Target::vec4().byte_offsets(Space::ALL)] {
+    let bytes = Target::vec4().byte_offsets(Space::ALL);
+    let pairs = bytes.clone().named("pairs").access_widths(Space::ALL, AccessWidths::up_to(8));
+    let checked = Target::gpu().named("checked").bounds_checks(OutOfBounds::GivesZero);
+    for target in [Target::scalar(), Target::vec4(), bytes, pairs, Target::gpu(), checked] {
         let mut lowered = module.clone();
-        let target = target.tuned(|options| options.globals.spec_values = values.clone().collect());
+        let target = target.tuned(|options| {
+            options.globals.spec_values = values.clone().collect();
+            options.values.strict_float = true;
+        });
         lower(&mut lowered, &target).unwrap();
         assert_eq!(run(&lowered, dispatch), expected, "{}", target.name());
     }
