@@ -18,19 +18,37 @@ const FUEL_FACTOR: u64 = 1000;
 
 pub(super) fn check(choices: &mut Choices<'_>) -> Result<(), Failure> {
     let plan = Plan::choose(choices);
-    let Program { module, dispatch } = Program::for_any_stage(choices);
-    let pipeline = plan.pipeline(&dispatch);
-    let mut judge = Judge { profile: plan.profile(), dispatch, expected: None, before: None };
+    let program = Program::for_any_stage(choices);
+    judge(&format!("{plan:?}"), &plan.pipeline(&program.dispatch), plan.profile(), &program)
+}
+
+/// The options that fix the specialization constants as `dispatch` has them.
+pub(super) fn options_for(dispatch: &Dispatch) -> Options {
+    let mut options = Options::default();
+    let values = dispatch.specialization.iter().map(|(&id, &bits)| (id, SpecValue::Bits(bits)));
+    options.globals.spec_values = values.collect();
+    options
+}
+
+/// Holds `pipeline`, which a failure calls by `name`, to the results of `program`.
+pub(super) fn judge(
+    name: &str,
+    pipeline: &Pipeline,
+    profile: Profile,
+    program: &Program,
+) -> Result<(), Failure> {
+    let Program { module, dispatch } = program;
+    let mut judge = Judge { profile, dispatch: dispatch.clone(), expected: None, before: None };
     let mut attempt = |is_thorough: bool| {
         judge.before = is_thorough.then(|| module.clone());
-        let outcome = panics::catch(|| judge.attempt(module.clone(), &pipeline));
+        let outcome = panics::catch(|| judge.attempt(module.clone(), pipeline));
         outcome.and_then(|verdict| verdict.map_err(|error| error.to_string()))
     };
     let Err(cause) = attempt(false) else { return Ok(()) };
     // Running after each pass finds the one at fault, and what it was given.
     let cause = attempt(true).err().unwrap_or(cause);
-    let case = text::print(judge.before.as_ref().unwrap_or(&module));
-    Err(Failure { summary: format!("{plan:?}: {cause}"), case })
+    let case = text::print(judge.before.as_ref().unwrap_or(module));
+    Err(Failure { summary: format!("{name}: {cause}"), case })
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -130,9 +148,7 @@ impl Plan {
     }
 
     fn pipeline(&self, dispatch: &Dispatch) -> Pipeline {
-        let mut options = Options::default();
-        let values = dispatch.specialization.iter().map(|(&id, &bits)| (id, SpecValue::Bits(bits)));
-        options.globals.spec_values = values.collect();
+        let mut options = options_for(dispatch);
         let (target, level) = match *self {
             Self::Steps(ref steps) => {
                 return steps.iter().fold(Pipeline::new(), |all, step| all.then(&step.pipeline()));

@@ -4,6 +4,7 @@
 //! Sums and products of a few of those are exact however they are fused or regrouped, and the
 //! sign of a zero is never looked at. Arithmetic that rounds is marked `NoContraction`.
 
+use tepui_ir::eval::Datum;
 use tepui_ir::spv::ExecutionMode;
 use tepui_ir::{Flags, Op, Scalar, Type, Value};
 
@@ -121,6 +122,30 @@ impl Smith<'_, '_> {
             value = self.precisely(op, value, operand);
         }
         self.observe_bits(value);
+    }
+
+    /// As [`Self::rounding_chain`] on 16 bits, and too short to overflow.
+    pub(super) fn half_chain(&mut self) {
+        let (half, count) = (Scalar::Float { bits: 16 }, 1 + self.choices.below(2));
+        let [wide, narrow] = [Scalar::F32, half].map(|scalar| self.type_of(scalar, count));
+        let [mut value, other] =
+            self.expressions(wide, 1).map(|tame| self.b.emit(Op::FConvert, narrow, &[tame]));
+        for _ in 0..1 + self.choices.below(3) {
+            let constant = Datum::float(half, self.choices.pick(&[0.1, 3.0, 1.0 / 3.0])).bits();
+            let constant = self.constant(narrow, constant.expect("a defined scalar"));
+            value = match self.choices.below(5) {
+                0 | 1 => self.precisely(Op::FMul, value, constant),
+                2 => self.precisely(Op::FAdd, value, other),
+                3 => self.b.binary(Op::FMin, value, other),
+                _ => {
+                    let is_less = self.b.binary(Op::FOrdLessThan, value, other);
+                    self.b.select(is_less, constant, value)
+                }
+            };
+        }
+        let widened = self.b.emit(Op::FConvert, wide, &[value]);
+        self.flag(widened, Flags::NO_CONTRACTION);
+        self.observe_bits(widened);
     }
 
     /// Observes every bit but the sign of floats that need not be tame.

@@ -41,6 +41,7 @@ impl Smith<'_, '_> {
             17..=22 if may_loop => self.loop_statement(),
             23..=26 if !self.world.callees.is_empty() => self.call(),
             27 => self.copy(),
+            3 if self.world.has_halves => self.half_chain(),
             28 if self.world.has_floats => self.rounding_chain(),
             28 if may_nest => self.late_initialization(),
             29 if self.world.has_atomics => self.atomic(),

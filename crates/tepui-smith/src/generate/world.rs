@@ -37,6 +37,7 @@ pub(super) struct World {
     pub(super) has_subgroups: bool,
     pub(super) has_atomics: bool,
     pub(super) has_floats: bool,
+    pub(super) has_halves: bool,
     /// Whether single loads and stores say that they are volatile.
     pub(super) has_volatile: bool,
     /// How 32-bit floats round, or what becomes of their denormals.
@@ -104,6 +105,8 @@ impl World {
             module.header_mut().capabilities.push(needed);
             mode
         });
+        let has_halves = has_floats && choices.one_in(4);
+        module.header_mut().capabilities.extend(has_halves.then_some(Capability::Float16));
         let reconverges = is_parallel && choices.one_in(3);
         if reconverges {
             module.header_mut().extensions.push("SPV_KHR_maximal_reconvergence".to_owned());
@@ -144,6 +147,7 @@ impl World {
             has_subgroups,
             has_atomics: choices.one_in(4),
             has_floats,
+            has_halves,
             has_volatile: choices.one_in(6),
             float_mode,
             reconverges,
