@@ -8,7 +8,7 @@ use tepui_smith::Check;
 
 #[derive(Parser)]
 struct Arguments {
-    /// loops, passes, pipeline, spirv-read, tir-parse, lower, divergence or facts
+    /// loops, passes, pipeline, spirv-read, tir-parse, lower, gpu, divergence or facts
     #[arg(value_parser = check_named)]
     check: Check,
     /// The first seed

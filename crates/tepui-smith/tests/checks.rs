@@ -24,6 +24,11 @@ fn the_standard_pipelines_keep_results() {
 }
 
 #[test]
+fn the_lowerings_for_gpus_keep_results() {
+    holds(Check::Gpu, 20);
+}
+
+#[test]
 fn damaged_spirv_causes_no_panic() {
     holds(Check::SpirvRead, 60);
 }

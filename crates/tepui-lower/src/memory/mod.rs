@@ -92,8 +92,12 @@ impl ByteOffsets {
     /// Whether `inst` reaches one of the spaces by types and indices. Variables of handles and of
     /// cooperative matrices have no bytes, and untyped pointers stay as they are.
     pub(crate) fn wants(&self, function: View<'_>, inst: Inst) -> bool {
+        let pointers = 1 + usize::from(function.op(inst) == Op::CopyMemory);
+        function.operands(inst).iter().take(pointers).any(|&it| self.is_typed(function, inst, it))
+    }
+
+    fn is_typed(&self, function: View<'_>, inst: Inst, pointer: Value) -> bool {
         let (globals, def) = (function.globals(), function.def(inst));
-        let Some(&pointer) = def.operands.first() else { return false };
         let space = globals.storage_class(function.ty(pointer)).and_then(Space::of);
         if !space.is_some_and(|space| self.0.contains(&space)) {
             return false;

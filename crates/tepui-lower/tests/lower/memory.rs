@@ -200,3 +200,21 @@ fn large_arrays_are_copied_in_loops() {
     );
     assert!(keeps_results(&module, &dispatch()).size() < 200);
 }
+
+#[test]
+fn a_copy_is_lowered_for_its_source_alone() {
+    let mut module = crate::parse(
+        "@Data = TypeStruct u32, u32 #[Block, 0: Offset(0), 1: Offset(4), Volatile]
+         @data: ptr<StorageBuffer, @Data> = Variable StorageBuffer #[DescriptorSet(0), Binding(0)]
+         fn @f(%copy: ptr<Function, u32>) {
+           %clock: ptr<StorageBuffer, u32> = AccessChain @data, 1u32
+           CopyMemory %copy, %clock
+         }",
+    );
+    passes::byte_offsets(&[Space::Buffers]).run(&mut module).unwrap();
+    let listing = tepui_ir::text::print(&module);
+    assert!(
+        listing.contains("tepui.offset @data, 4u32") && listing.contains("Load %0, Volatile"),
+        "{listing}"
+    );
+}

@@ -2,6 +2,7 @@
 
 mod divergence;
 mod facts;
+mod gpu;
 mod inputs;
 mod lowering;
 mod outcome;
@@ -34,6 +35,8 @@ pub enum Check {
     TirParse,
     /// Lowerings, alone or for a target, keep a program valid and its results the same.
     Lower,
+    /// So does each lowering for GPUs, and the target `gpu`.
+    Gpu,
     /// What is called uniform is equal across the active invocations of a subgroup.
     Divergence,
     /// The known bits, ranges and float classes hold of every value.
@@ -42,13 +45,14 @@ pub enum Check {
 
 impl Check {
     /// Every check.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Loops,
         Self::Passes,
         Self::Pipeline,
         Self::SpirvRead,
         Self::TirParse,
         Self::Lower,
+        Self::Gpu,
         Self::Divergence,
         Self::Facts,
     ];
@@ -62,6 +66,7 @@ impl Check {
             Self::SpirvRead => "spirv-read",
             Self::TirParse => "tir-parse",
             Self::Lower => "lower",
+            Self::Gpu => "gpu",
             Self::Divergence => "divergence",
             Self::Facts => "facts",
         }
@@ -101,6 +106,7 @@ impl Check {
         }
         let recipe = match self {
             Self::Lower => return lowering::check(choices),
+            Self::Gpu => return gpu::check(choices),
             Self::Divergence => return divergence::check(choices).map(drop),
             Self::Facts => return facts::check(choices).map(drop),
             Self::Loops => recipes::loop_passes(choices),
