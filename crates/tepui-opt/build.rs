@@ -7,7 +7,7 @@ use std::{env, fs};
 use tepui_rules::{Rules, Table};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    for name in ["simplify", "combine"] {
+    for name in ["simplify", "known", "combine"] {
         let path = format!("src/values/rules/{name}.rules");
         println!("cargo::rerun-if-changed={path}");
         let rules = Rules::parse(&fs::read_to_string(&path)?);

@@ -1,12 +1,14 @@
 //! Follows the operands of a value, and remembers what it finds.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use tepui_dominance::{Dominance, DominatorTree};
 use tepui_ir::eval::Datum;
-use tepui_ir::{Block, Class, ConstructKind, Flags, Inst, Op, Scalar, TypeRule, Value, View};
+use tepui_ir::{
+    Block, Class, ConstructKind, Flags, Inst, Op, Scalar, Table, TypeRule, Value, View,
+};
 use tepui_pass::{Analyses, Analysis};
 
 use crate::floats::FloatClasses;
@@ -40,6 +42,7 @@ impl Analysis for KnownValues {
 #[derive(Debug, Default)]
 pub struct Facts {
     dominators: Option<Rc<DominatorTree<Block>>>,
+    compared: OnceCell<Table<Inst, bool>>,
     integers: RefCell<FxHashMap<Inst, KnownInteger>>,
     floats: RefCell<FxHashMap<Inst, FloatClasses>>,
 }
@@ -140,6 +143,9 @@ impl Inquiry<'_> {
         let Some((inst, tree)) = value.as_inst().zip(self.facts.dominators.as_deref()) else {
             return Some(known);
         };
+        if !self.facts.compared.get_or_init(|| guards::compared(&function))[inst] {
+            return Some(known);
+        }
         for used in function.uses(inst).take(MAX_USES) {
             let (test, op) = (used.user, function.op(used.user));
             if function.globals().info(op).rule() == TypeRule::Test(Class::Int)

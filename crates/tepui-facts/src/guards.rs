@@ -1,10 +1,10 @@
 //! Which way a condition has come out, on every path to a place.
 //!
 //! The search goes from a value to the comparisons that use it, and on to their branches. Most values
-//! are never compared, and so cost a look at their uses.
+//! are never compared, and are spared it.
 
 use tepui_dominance::DominatorTree;
-use tepui_ir::{Block, ConstructKind, Exit, Function, Inst, Op};
+use tepui_ir::{Block, ConstructKind, Exit, Function, Inst, Op, Table};
 
 /// How many uses of a condition are looked at, and through how many logical ops it is followed.
 const MAX_USES: usize = 4;
@@ -22,6 +22,25 @@ impl From<Block> for Place {
     fn from(block: Block) -> Self {
         Self { block, is_back_edge: false }
     }
+}
+
+/// The values that the conditions of branches compare.
+pub(crate) fn compared(function: &Function) -> Table<Inst, bool> {
+    let (mut is_compared, mut pending) = (function.inst_table(), Vec::new());
+    let operands = |inst: Inst| function.operands(inst).iter().filter_map(|it| it.as_inst());
+    for block in function.blocks() {
+        pending
+            .extend(operands(function.terminator(block)).map(|condition| (condition, MAX_DEPTH)));
+        while let Some((condition, depth)) = pending.pop() {
+            match function.op(condition) {
+                Op::LogicalNot | Op::LogicalAnd | Op::LogicalOr if depth > 0 => {
+                    pending.extend(operands(condition).map(|part| (part, depth - 1)));
+                }
+                _ => operands(condition).take(2).for_each(|value| is_compared[value] = true),
+            }
+        }
+    }
+    is_compared
 }
 
 /// What `condition` is whenever control is at `place`, if the branches there tell.

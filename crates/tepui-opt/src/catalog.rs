@@ -44,6 +44,8 @@ passes! {
     WidePhis = "wide-phis": "Replaces the phis that have more edges than SPIR-V can hold with variables";
     Simplify = "simplify":
         "Folds constants, applies algebraic rules, shortens chains and numbers values";
+    KnownValues = "known-values":
+        "Applies the rules that follow from ranges, known bits and the classes of floats";
     Sccp = "sccp":
         "Finds the constants that flow around loops and past branches never taken";
     Reassociate = "reassociate": "Regroups integer sums and products, so that what varies least is combined first";

@@ -19,6 +19,9 @@ pub(crate) const GATHER: &[PassKind] = &[Inline, PrivateToLocal];
 /// when callees do least.
 pub(crate) const ACROSS_FUNCTIONS: &[PassKind] = &[OptimizeCalls, UnreadVars, SummarizeCalls];
 
+/// Ranges are dear to ask for, and copies of a loop have none that the loop had not.
+pub(crate) const KNOW: &[PassKind] = &[KnownValues];
+
 /// What improves code that is already simple.
 pub(crate) const IMPROVE: &[PassKind] = &[
     // A variable that goes as a whole need not be followed store by store.

@@ -85,7 +85,8 @@ impl<'a> Assembler<'a> {
         let start = (start.each_function(loops::SetForm(Form::Plain)))
             .then(&self.all(order::GATHER))
             .then(&cleanup)
-            .then(&self.all(order::ACROSS_FUNCTIONS));
+            .then(&self.all(order::ACROSS_FUNCTIONS))
+            .then(&self.all(order::KNOW));
         let (improve, loops) = (
             self.all(order::SEE_THROUGH).then(&self.all(order::IMPROVE)),
             self.all(order::REMOVE_LOOPS),
@@ -163,6 +164,7 @@ impl<'a> Assembler<'a> {
             Kind::MergeLoads => new.each_function(memory::MergeLoads(level)),
             Kind::WidePhis => new.each_function(memory::WidePhis),
             Kind::Simplify => new.each_function(values::Simplify(of_values())),
+            Kind::KnownValues => new.each_function(values::KnownValues(of_values())),
             Kind::Sccp => new.each_function(values::Sccp(of_values())),
             Kind::DeadComponents => new.each_function(values::DeadComponents),
             Kind::Combine => new.each_function(values::Combine(of_values())),

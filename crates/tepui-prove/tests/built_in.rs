@@ -13,7 +13,7 @@ fn read(path: &str) -> String {
 
 #[test]
 fn exact_rules_are_proved_or_listed() {
-    let files = ["simplify", "combine"];
+    let files = ["simplify", "known", "combine"];
     let text = files.map(|name| read(&format!("../tepui-opt/src/values/rules/{name}.rules")));
     let rules = Rules::parse(&text.concat()).unwrap();
     let exact: Vec<_> = rules.rules.iter().filter(|rule| rule.is_exact).collect();

@@ -7,8 +7,8 @@
 //! ```
 //!
 //! Only memory that never changes is loaded early. A block is merged if it holds no array, and if that
-//! asks no more of the application: the first and the last member of push constants are read, so that the
-//! stage's range holds all, and the last member of a buffer is read where the whole then is.
+//! asks no more of the application: a stage's range holds all the push constants that it declares,
+//! and the last member of a buffer has to be read where the whole then is.
 
 use tepui_dominance::Dominance;
 use tepui_ir::spv::{Decoration, StorageClass};
@@ -18,8 +18,7 @@ use tepui_ir::{
 use tepui_pass::{Context, FunctionPass};
 use tepui_semantics::{Address, is_plain};
 
-use super::locals::{self};
-use super::paths;
+use super::{locals, paths};
 use crate::Level;
 
 pub(crate) struct MergeLoads(pub(crate) Level);
@@ -37,16 +36,13 @@ impl FunctionPass for MergeLoads {
     }
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
-        let view = function.view();
-        let insts = || view.blocks().flat_map(|block| view.function().insts(block));
-        let is_partial =
-            |inst: Inst| view.op(inst) == Op::Load && view.operands(inst)[0].as_inst().is_some();
-        if !insts().any(|inst| is_partial(inst) && self.variable(view, inst).is_some()) {
+        let (view, mut loads) = (function.view(), Vec::new());
+        view.all_insts().for_each(|inst| loads.extend(load(view, inst)));
+        if loads.iter().all(|load| load.path.is_empty()) {
             return Ok(());
         }
         let reachable = view.reachable();
-        let loads = insts().filter(|&inst| reachable[view.block_of(inst)]);
-        let mut loads: Vec<Load> = loads.filter_map(|inst| self.load(view, inst)).collect();
+        loads.retain(|load| reachable[view.block_of(load.inst)]);
         loads.sort_by_key(|load| load.variable);
         for loads in loads.chunk_by(|a, b| a.variable == b.variable) {
             if self.pays(function.view(), loads)
@@ -63,26 +59,25 @@ impl FunctionPass for MergeLoads {
     }
 }
 
+/// `inst`, if it is a load from a variable of a kind that is merged.
+#[inline]
+fn load(function: View<'_>, inst: Inst) -> Option<Load> {
+    (function.op(inst) == Op::Load).then_some(())?;
+    let (globals, pointer) = (function.globals(), function.operands(inst)[0]);
+    let class = globals.storage_class(function.ty(pointer))?;
+    matches!(class, StorageClass::Input | StorageClass::PushConstant | StorageClass::Uniform)
+        .then_some(())?;
+    let variable = Address::root_of(function, pointer).as_global()?;
+    match globals.kind(globals.pointee(function.ty(variable))?) {
+        TypeKind::Vector { .. } if class == StorageClass::Input => {}
+        TypeKind::Struct { .. } if class != StorageClass::Input => {}
+        _ => return None,
+    }
+    let path = paths::constant_path(function, pointer)?;
+    is_plain(function, inst).then_some(Load { variable, inst, path })
+}
+
 impl MergeLoads {
-    /// The variable that `load` reads from, if it is of a kind that is merged.
-    fn variable(&self, function: View<'_>, load: Inst) -> Option<Global> {
-        let variable = Address::root_of(function, function.operands(load)[0]).as_global()?;
-        let (globals, ty) = (function.globals(), function.ty(variable));
-        let is_merged = matches!(
-            (globals.storage_class(ty)?, globals.kind(globals.pointee(ty)?)),
-            (StorageClass::Input, TypeKind::Vector { .. })
-                | (StorageClass::PushConstant | StorageClass::Uniform, TypeKind::Struct { .. })
-        );
-        is_merged.then_some(variable)
-    }
-
-    fn load(&self, function: View<'_>, inst: Inst) -> Option<Load> {
-        (function.op(inst) == Op::Load).then_some(())?;
-        let variable = self.variable(function, inst)?;
-        let path = paths::constant_path(function, function.operands(inst)[0])?;
-        is_plain(function, inst).then_some(Load { variable, inst, path })
-    }
-
     fn pays(&self, function: View<'_>, loads: &[Load]) -> bool {
         let (globals, variable) = (function.globals(), loads[0].variable);
         let ty = locals::pointee(function, variable);
@@ -96,7 +91,7 @@ impl MergeLoads {
         let can_load_all = match globals.kind(ty) {
             TypeKind::Struct { count } => {
                 (0..count).filter_map(|at| globals.member(ty, at)).all(is_flat)
-                    && are_ends_read(function, loads)
+                    && is_all_there(function, loads)
             }
             _ => is_flat(ty),
         };
@@ -108,23 +103,19 @@ impl MergeLoads {
     }
 }
 
-/// Whether `loads`, of one block, read the members that show all of it to be there (Vulkan, Push Constant
-/// Interface, and Shader Out-of-Bounds Memory Access).
-fn are_ends_read(function: View<'_>, loads: &[Load]) -> bool {
+/// Whether all of the block that `loads` read is sure to be there.
+fn is_all_there(function: View<'_>, loads: &[Load]) -> bool {
     let (globals, variable) = (function.globals(), loads[0].variable);
-    let ty = locals::pointee(function, variable);
-    let offsets = || {
-        let entries = globals.entries(globals.annotations(ty.global()));
-        entries
-            .filter(|it| it.kind == AnnotationKind::Decoration(Decoration::Offset))
-            .filter_map(|it| Some((it.literals.first()?, it.member?)))
-    };
-    let Some(((_, first), (_, last))) = offsets().min().zip(offsets().max()) else { return false };
+    // VUID-VkComputePipelineCreateInfo-layout-10069, and its like for each kind of pipeline.
     if globals.storage_class(function.ty(variable)) == Some(StorageClass::PushConstant) {
-        return [first, last]
-            .iter()
-            .all(|end| loads.iter().any(|load| load.path.first().is_none_or(|it| it == end)));
+        return true;
     }
+    // A buffer may end early (Vulkan, Shader Out-of-Bounds Memory Access).
+    let ty = locals::pointee(function, variable);
+    let offsets = (globals.entries(globals.annotations(ty.global())))
+        .filter(|it| it.kind == AnnotationKind::Decoration(Decoration::Offset))
+        .filter_map(|it| Some((it.literals.first()?, it.member?)));
+    let Some((_, last)) = offsets.max() else { return false };
     // Devices check the bounds of a vector as one.
     let is_vector = globals.member(ty, last).is_some_and(|member| globals.shape(member).is_some());
     let (home, depth) = (function.block_of(loads[0].inst), 1 + usize::from(is_vector));

@@ -6,6 +6,7 @@ mod composites;
 mod dead_components;
 mod fold;
 mod knowledge;
+mod known_values;
 mod numbering;
 mod options;
 mod policy;
@@ -22,6 +23,7 @@ mod vectors;
 
 pub(crate) use combine::Combine;
 pub(crate) use dead_components::DeadComponents;
+pub(crate) use known_values::KnownValues;
 pub use options::ValueOptions;
 pub(crate) use reassociate::Reassociate;
 pub(crate) use sccp::Sccp;

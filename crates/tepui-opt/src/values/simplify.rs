@@ -9,13 +9,11 @@
 //! return %d
 //! ```
 
-use tepui_ir::spv::StorageClass;
 use tepui_ir::{Def, Editor, Error, Flags, Form, Inst, Op, Short, TypeKind, Value};
 use tepui_pass::{Context, FunctionPass};
-use tepui_semantics::may_remove;
 
 use super::fold::fold;
-use super::knowledge::{Analysed, Knowledge};
+use super::knowledge::Analysed;
 use super::numbering::Numbering;
 use super::policy::Policy;
 use super::rewriter::{Changed, Rewriter};
@@ -74,8 +72,7 @@ pub(super) fn improve(
     inst: Inst,
 ) -> Option<Changed> {
     let by_op = match code.op(inst) {
-        Op::Store | Op::Variable | Op::Exit => return None,
-        Op::Load => return fixed_input(known, code, inst, inst),
+        Op::Load | Op::Store | Op::Variable | Op::Exit => return None,
         Op::Phi => return code.forward(inst, only_value(code, inst)?),
         Op::CopyObject => return code.forward(inst, code.operands(inst)[0]),
         Op::AccessChain | Op::InBoundsAccessChain => {
@@ -83,12 +80,7 @@ pub(super) fn improve(
                 .or_else(|| casts::ignore_signedness(code, inst))
                 .or_else(|| rules::apply_added(known, code, inst));
         }
-        Op::CompositeExtract => {
-            let load = code.source_with(Op::Load, code.operands(inst)[0], inst);
-            return load
-                .and_then(|load| fixed_input(known, code, inst, load))
-                .or_else(|| composites::extract(code, inst));
-        }
+        Op::CompositeExtract => return composites::extract(code, inst),
         Op::CompositeConstruct | Op::CompositeInsert | Op::VectorShuffle => {
             let rebuilt = match code.globals().kind(code.ty(inst)) {
                 TypeKind::Vector { .. } => vectors::rebuild(code, inst),
@@ -129,21 +121,6 @@ fn regroup(code: &mut Rewriter<'_, '_>, numbering: &Numbering, inst: Inst) -> Op
     })?;
     (is_plain(inst) && code.form() == Form::Plain)
         .then(|| code.change(inst, Def::new(op, ty, &operands)))?
-}
-
-/// Replaces `inst`, which is `load` or a part of that, if it is a built-in with only one value.
-fn fixed_input(
-    known: &Analysed,
-    code: &mut Rewriter<'_, '_>,
-    inst: Inst,
-    load: Inst,
-) -> Option<Changed> {
-    (code.globals().storage_class(code.ty(code.operands(load)[0]))? == StorageClass::Input)
-        .then_some(())?;
-    let (bits, ty) = (known.integer(code.view(), inst.into(), inst)?.constant()?, code.ty(inst));
-    let constant =
-        may_remove(code.view(), inst).ok().map(|()| code.globals_mut().constant(ty, bits))?;
-    code.forward(inst, constant)
 }
 
 fn fold_constants(code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {

@@ -101,7 +101,7 @@ fn members_stay_for_reflection() {
 }
 
 #[test]
-fn blocks_are_loaded_whole_only_if_their_ends_are_read_anyway() {
+fn blocks_are_loaded_whole_only_if_all_is_sure_to_be_there() {
     let source = "tir 1
         @Pair = TypeStruct u32, u32 #[Block, 0: Offset(0), 1: Offset(4)]
         @all: ptr<PushConstant, @Pair> = Variable PushConstant
@@ -128,7 +128,7 @@ fn blocks_are_loaded_whole_only_if_their_ends_are_read_anyway() {
         ["Load @all", "Load @half", "Load @guarded"].map(|load| text.contains(load))
     };
     assert_eq!(loaded_whole(Level::Speed), [true, false, false]);
-    assert_eq!(loaded_whole(Level::Size), [true, false, false]);
+    assert_eq!(loaded_whole(Level::Size), [true, true, false]);
 }
 
 const KERNEL: &str = r#"tir 1

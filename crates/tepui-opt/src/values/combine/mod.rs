@@ -10,9 +10,6 @@
 //! These forms hide things from other passes, so this one runs last. It expects simple code,
 //! and simplifies only what it makes.
 
-use super::knowledge::Analysed;
-use super::numbering::Numbering;
-use super::sweep::{Steps, Sweeper};
 mod loads;
 mod matrices;
 mod spec_ops;
@@ -21,10 +18,13 @@ mod vectorize;
 use tepui_ir::{Editor, Error, Inst, Op};
 use tepui_pass::{Context, FunctionPass};
 
+use super::knowledge::Analysed;
+use super::numbering::Numbering;
 use super::policy::Policy;
 use super::rewriter::{Changed, Rewriter};
 use super::rules::COMBINING;
 use super::simplify::improve;
+use super::sweep::{Steps, Sweeper};
 use crate::ValueOptions;
 
 pub(crate) struct Combine(pub(crate) ValueOptions);

@@ -40,7 +40,6 @@ pub(super) fn holds(
         is_alike.then(|| plan.build(term, own))?
     };
     let a = operand(&terms[0], plan)?;
-    // Most values have no bound, and then the other operand need not be worked out.
     let question = Question { facts, function: plan.code.view(), at, scalar };
     if test == Test::Uniform {
         return a.either(|value| facts.is_uniform(question.function, value, at), |_| true);
@@ -51,6 +50,7 @@ pub(super) fn holds(
         );
     }
     let a = question.integer(&a)?;
+    // Most values have no bound, and then the other operand need not be worked out.
     if test == Test::Below && *a.unsigned().end() == scalar.mask() {
         return Some(false);
     }

@@ -1,6 +1,5 @@
 //! Algebraic rules. `docs/rules.md` describes their language and the policy for the built-in ones.
 
-use super::knowledge::Knowledge;
 mod conditions;
 mod matching;
 mod plan;
@@ -12,11 +11,15 @@ use plan::Plan;
 use tepui_ir::{Error, Inst, Value};
 use tepui_rules::{Entry, Look, Rules, SIEVED_OPERANDS, Sieve, Table};
 
+use super::knowledge::Knowledge;
 use super::rewriter::{Changed, Rewriter};
 
 /// The rules of `simplify`.
 #[allow(unused_imports, reason = "a table need not have every kind of term")]
 pub(super) static BUILT_IN: RuleSet = RuleSet(include!(concat!(env!("OUT_DIR"), "/simplify.rs")));
+/// The rules of `known-values`.
+#[allow(unused_imports, reason = "a table need not have every kind of term")]
+pub(super) static KNOWING: RuleSet = RuleSet(include!(concat!(env!("OUT_DIR"), "/known.rs")));
 /// The rules of `combine`.
 #[allow(unused_imports, reason = "a table need not have every kind of term")]
 pub(super) static COMBINING: RuleSet = RuleSet(include!(concat!(env!("OUT_DIR"), "/combine.rs")));

@@ -15,7 +15,8 @@ use crate::ValueOptions;
 use crate::values::policy::Policy;
 use crate::values::tests::{agrees, run};
 
-const BUILT_IN_TEXT: [&str; 2] = [include_str!("simplify.rules"), include_str!("combine.rules")];
+const BUILT_IN_TEXT: [&str; 3] =
+    [include_str!("simplify.rules"), include_str!("known.rules"), include_str!("combine.rules")];
 const WIDTHS: [(u8, u8); 4] = [(8, 16), (16, 16), (32, 32), (64, 64)];
 
 /// Knows that the parameters have these values.
@@ -286,7 +287,7 @@ fn no_rule_adds_instructions() {
 
 #[test]
 fn the_tables_that_are_built_in_are_those_of_their_text() {
-    for (text, built) in BUILT_IN_TEXT.into_iter().zip([&BUILT_IN, &COMBINING]) {
+    for (text, built) in BUILT_IN_TEXT.into_iter().zip([&BUILT_IN, &KNOWING, &COMBINING]) {
         let mut rules = RuleSet::default();
         rules.add(text).unwrap();
         assert!(rules.0.to_rust() == built.0.to_rust());
