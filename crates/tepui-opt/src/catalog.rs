@@ -51,7 +51,7 @@ passes! {
     Reassociate = "reassociate": "Regroups integer sums and products, so that what varies least is combined first";
     DeadComponents =  "dead-components":
         "Removes what computes only components and members that nothing reads";
-    ShareParts = "share-parts": "Names a part of a value or a variable once, where several branches each do so";
+    ShareParts = "share-parts": "Names a part of a value, or computes one of an address, once where several branches each do so";
     Combine =  "combine":
         "Fuses multiplies and adds, rebuilds vector ops, and fits loads to what is read";
     Dce = "dce":

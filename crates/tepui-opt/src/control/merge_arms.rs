@@ -105,7 +105,9 @@ fn hoist(function: &mut Editor<'_>, construct: Construct) {
             let passed = before.fold(passed, |all, other| all.with(view, other));
             may_move(view, inst).and_then(|()| passed.let_pass(view, inst)).is_ok()
         };
-        match twin.filter(can_hoist) {
+        // A test costs least beside its branch.
+        let is_test = || view.only_use(inst).is_some_and(|used| view.op(used.user) == Op::Exit);
+        match twin.filter(can_hoist).filter(|_| !is_test()) {
             Some(twin) => {
                 function.speculate(inst, position);
                 function.replace(twin, inst.into());

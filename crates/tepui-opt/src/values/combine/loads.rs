@@ -128,8 +128,18 @@ pub(super) fn narrow(code: &mut Rewriter<'_, '_>, extract: Inst) -> Option<Chang
     if ty != whole || code.globals().storage_class(ty).is_some() {
         return None;
     }
+    // With the sign that the front end gives its indices, the chain can be one that it has made too.
+    let like = operands[1..].iter().find(|&&index| {
+        code.globals().bits(index).is_some()
+            && code.globals().shape(code.ty(index)).is_some_and(|it| it.0.bits() == 32)
+    });
+    let like = like.map(|&index| code.ty(index));
     for index in Short::from_slice(code.literals(extract)) {
-        operands.push(code.globals_mut().u32(index));
+        let globals = code.globals_mut();
+        operands.push(match like {
+            Some(ty) => globals.constant(ty, index.into()),
+            None => globals.u32(index),
+        });
     }
     let pointer = chain(code, load, &operands, ty, code.flags(pointer));
     let flags = code.flags(load);
