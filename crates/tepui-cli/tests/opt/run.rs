@@ -171,3 +171,28 @@ fn undefined_colours_are_counted() {
     let message = sandbox.says(0, "run root.frag.spv --png out.png --size 2x2");
     assert!(message.contains("the colour of 2 pixels is undefined"), "{message}");
 }
+
+#[test]
+fn every_kind_of_png_is_an_image() {
+    use png::{BitDepth, ColorType};
+    let sandbox = sandbox();
+    let kinds: [(_, _, &[u8], _); 4] = [
+        (ColorType::Grayscale, BitDepth::One, &[0x80], [255; 4]),
+        (ColorType::GrayscaleAlpha, BitDepth::Eight, &[7, 9], [7, 7, 7, 9]),
+        (ColorType::Rgb, BitDepth::Sixteen, &[1, 1, 2, 2, 3, 3], [1, 2, 3, 255]),
+        (ColorType::Indexed, BitDepth::Eight, &[1], [4, 5, 6, 255]),
+    ];
+    for (colours, depth, bytes, expected) in kinds {
+        let mut file = Vec::new();
+        let mut encoder = png::Encoder::new(&mut file, 1, 1);
+        encoder.set_color(colours);
+        encoder.set_depth(depth);
+        if colours == ColorType::Indexed {
+            encoder.set_palette(&[1, 2, 3, 4, 5, 6]);
+        }
+        encoder.write_header().unwrap().write_image_data(bytes).unwrap();
+        sandbox.write("in.png", file);
+        sandbox.ok(&format!("{RUN} --image 0:7=in.png --dump 0:7=out.png"));
+        assert_eq!(pixels(&sandbox, "out.png"), [expected], "{colours:?}");
+    }
+}
