@@ -20,7 +20,7 @@ pub struct Invariance {
 impl Invariance {
     /// The invariance of the values of `function`, whose loops `forest` has.
     pub fn new(function: View<'_>, forest: &Forest) -> Self {
-        let mut varies_in: Table<Inst, Option<Construct>> = Table::new();
+        let mut varies_in: Table<Inst, Option<Construct>> = function.inst_table();
         // The loops around the block in hand, from the outside in.
         let mut around: Vec<Construct> = Vec::new();
         for block in function.blocks().filter(|&block| forest.is_reachable(block)) {

@@ -20,7 +20,7 @@ pub(crate) const GATHER: &[PassKind] = &[Inline, PrivateToLocal];
 pub(crate) const ACROSS_FUNCTIONS: &[PassKind] = &[OptimizeCalls, UnreadVars, SummarizeCalls];
 
 /// Ranges are dear to ask for, and copies of a loop have none that the loop had not.
-pub(crate) const KNOW: &[PassKind] = &[KnownValues];
+pub(crate) const KNOW: &[PassKind] = &[KnownValues, Simplify];
 
 /// What improves code that is already simple.
 pub(crate) const IMPROVE: &[PassKind] = &[

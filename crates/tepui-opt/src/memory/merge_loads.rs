@@ -37,7 +37,8 @@ impl FunctionPass for MergeLoads {
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
         let (view, mut loads) = (function.view(), Vec::new());
-        view.all_insts().for_each(|inst| loads.extend(load(view, inst)));
+        let classes = self.classes(view);
+        view.all_insts().for_each(|inst| loads.extend(load(view, inst, classes)));
         if loads.iter().all(|load| load.path.is_empty()) {
             return Ok(());
         }
@@ -61,12 +62,11 @@ impl FunctionPass for MergeLoads {
 
 /// `inst`, if it is a load from a variable of a kind that is merged.
 #[inline]
-fn load(function: View<'_>, inst: Inst) -> Option<Load> {
+fn load(function: View<'_>, inst: Inst, classes: &[StorageClass]) -> Option<Load> {
     (function.op(inst) == Op::Load).then_some(())?;
     let (globals, pointer) = (function.globals(), function.operands(inst)[0]);
     let class = globals.storage_class(function.ty(pointer))?;
-    matches!(class, StorageClass::Input | StorageClass::PushConstant | StorageClass::Uniform)
-        .then_some(())?;
+    classes.contains(&class).then_some(())?;
     let variable = Address::root_of(function, pointer).as_global()?;
     match globals.kind(globals.pointee(function.ty(variable))?) {
         TypeKind::Vector { .. } if class == StorageClass::Input => {}
@@ -78,6 +78,20 @@ fn load(function: View<'_>, inst: Inst) -> Option<Load> {
 }
 
 impl MergeLoads {
+    /// SPIRV-Cross makes invalid HLSL of a block that is loaded whole. What is translated has uniform
+    /// buffers, and mostly an early version.
+    fn classes(&self, function: View<'_>) -> &'static [StorageClass] {
+        match self.0 {
+            Level::Size => {
+                &[StorageClass::Input, StorageClass::PushConstant, StorageClass::Uniform]
+            }
+            _ if function.header().version >= (1, 4) => {
+                &[StorageClass::Input, StorageClass::PushConstant]
+            }
+            _ => &[StorageClass::Input],
+        }
+    }
+
     fn pays(&self, function: View<'_>, loads: &[Load]) -> bool {
         let (globals, variable) = (function.globals(), loads[0].variable);
         let ty = locals::pointee(function, variable);

@@ -9,7 +9,7 @@
 //! ```
 //!
 //! Each question follows operands and looks for branches, which would cost `simplify` half of its time
-//! again. This pass expects simple code, and simplifies only what it changes.
+//! again. This pass expects simple code, and leaves to `simplify` what follows from its changes.
 
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Editor, Error, Inst, Op};
@@ -17,12 +17,9 @@ use tepui_pass::{Context, FunctionPass};
 use tepui_semantics::may_remove;
 
 use super::knowledge::{Analysed, Knowledge};
-use super::numbering::Numbering;
 use super::policy::Policy;
 use super::rewriter::{Changed, Rewriter};
 use super::rules::KNOWING;
-use super::simplify::improve;
-use super::sweep::{Steps, Sweeper};
 use crate::ValueOptions;
 
 pub(crate) struct KnownValues(pub(crate) ValueOptions);
@@ -35,7 +32,13 @@ impl FunctionPass for KnownValues {
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
         let mut code = Rewriter::new(function, Policy::new(&self.0));
         let known = Analysed::new(code.view(), context);
-        Sweeper::new(code.revision(), 0).run(&Knowing(known), &mut code, context);
+        let mut insts = Vec::with_capacity(code.size());
+        code.all_insts().for_each(|inst| insts.push(inst));
+        for inst in insts {
+            if code.contains(inst) && !code.is_decorated(inst) {
+                improve(&known, &mut code, inst);
+            }
+        }
         Ok(())
     }
 
@@ -44,30 +47,15 @@ impl FunctionPass for KnownValues {
     }
 }
 
-struct Knowing(Analysed);
-
-impl Steps for Knowing {
-    const SEES_ALL: bool = true;
-
-    fn on_change(
-        &self,
-        code: &mut Rewriter<'_, '_>,
-        numbering: &Numbering,
-        inst: Inst,
-    ) -> Option<Changed> {
-        improve(&self.0, code, numbering, inst)
-    }
-
-    #[inline]
-    fn always(&self, code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
-        match code.op(inst) {
-            Op::Load => fixed_input(&self.0, code, inst, inst),
-            Op::CompositeExtract => {
-                let load = code.source_with(Op::Load, code.operands(inst)[0], inst)?;
-                fixed_input(&self.0, code, inst, load)
-            }
-            _ => KNOWING.apply(&self.0, code, inst),
+#[inline]
+fn improve(known: &Analysed, code: &mut Rewriter<'_, '_>, inst: Inst) -> Option<Changed> {
+    match code.op(inst) {
+        Op::Load => fixed_input(known, code, inst, inst),
+        Op::CompositeExtract => {
+            let load = code.source_with(Op::Load, code.operands(inst)[0], inst)?;
+            fixed_input(known, code, inst, load)
         }
+        _ => KNOWING.apply(known, code, inst),
     }
 }
 

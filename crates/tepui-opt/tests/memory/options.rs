@@ -101,7 +101,7 @@ fn members_stay_for_reflection() {
 }
 
 #[test]
-fn blocks_are_loaded_whole_only_if_all_is_sure_to_be_there() {
+fn early_versions_load_blocks_whole_only_for_size_and_only_if_all_is_there() {
     let source = "tir 1
         @Pair = TypeStruct u32, u32 #[Block, 0: Offset(0), 1: Offset(4)]
         @all: ptr<PushConstant, @Pair> = Variable PushConstant
@@ -127,7 +127,7 @@ fn blocks_are_loaded_whole_only_if_all_is_sure_to_be_there() {
         let text = text::print(&module);
         ["Load @all", "Load @half", "Load @guarded"].map(|load| text.contains(load))
     };
-    assert_eq!(loaded_whole(Level::Speed), [true, false, false]);
+    assert_eq!(loaded_whole(Level::Speed), [false; 3]);
     assert_eq!(loaded_whole(Level::Size), [true, true, false]);
 }
 
