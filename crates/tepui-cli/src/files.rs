@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
+use tepui::ir::binary;
 
 use tepui::ir::{Module, text};
 use tepui::verify::{Profile, Verifier};
@@ -19,6 +20,11 @@ pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
     let name = path.as_os_str().as_encoded_bytes();
     let (stem, ending) = name.split_at(name.len().saturating_sub(wanted.len()));
     stem.ends_with(b".") && ending.eq_ignore_ascii_case(wanted.as_bytes())
+}
+
+/// Whether `path` is for one of tepui's own forms, which can say more than SPIR-V.
+pub(crate) fn is_own_form(path: &Path) -> bool {
+    has_extension(path, "tir") || has_extension(path, "tib")
 }
 
 pub(crate) fn is_standard(path: &Path) -> bool {
@@ -70,6 +76,13 @@ fn decode(path: &Path, bytes: &[u8], reading: &Reading) -> std::result::Result<M
     let text = || str::from_utf8(bytes).map_err(|_| Error::new("the file is not UTF-8 text"));
     if has_extension(path, "tir") {
         return parse(text()?);
+    } else if has_extension(path, "tib") {
+        return binary::read(bytes)
+            .and_then(|module| tepui::verify::verify(&module).map(|()| module));
+    } else if binary::is_blob(bytes) {
+        return Err(Error::new(
+            "this is tepui's binary form, which is read from a name that ends in .tib",
+        ));
     }
     #[cfg(feature = "source")]
     if let Some(language) = reading.source.language(path, bytes)? {
@@ -80,11 +93,8 @@ fn decode(path: &Path, bytes: &[u8], reading: &Reading) -> std::result::Result<M
 
 /// Checks the module at `path` against the IR's rules, and against SPIR-V's unless it is text.
 pub(crate) fn verify(path: &Path, reading: &Reading) -> Result<()> {
-    let profile = if has_extension(path, "tir") {
-        Profile::General
-    } else {
-        Profile::SpirvBeforeLegalization
-    };
+    let profile =
+        if is_own_form(path) { Profile::General } else { Profile::SpirvBeforeLegalization };
     Verifier::new(profile).verify(&load(path, reading)?).map_err(Failure::in_file(path))
 }
 
@@ -103,6 +113,8 @@ pub(crate) fn encode(
 ) -> std::result::Result<Vec<u8>, Error> {
     if has_extension(path, "tir") {
         return Ok(text::print(module).into_bytes());
+    } else if has_extension(path, "tib") {
+        return Ok(binary::write(module));
     }
     #[cfg(feature = "source")]
     if reading.source.is_reserved(path, origin) {
@@ -110,7 +122,7 @@ pub(crate) fn encode(
         return Err(Error::new(format!("{} {cause}", path.display())));
     }
     // Text can say what SPIR-V cannot.
-    if has_extension(origin, "tir") {
+    if is_own_form(origin) {
         Verifier::new(Profile::Spirv).verify(module)?;
     }
     Ok(spirv::bytes_from_words(&reading.flags.write(module)?))

@@ -93,7 +93,7 @@ fn outputs_for<'a>(
     };
     let name = |shader: &PathBuf| {
         let name = Path::new(shader.file_name().unwrap_or_default());
-        match files::has_extension(name, "spv") || files::has_extension(name, "tir") {
+        match files::has_extension(name, "spv") || files::is_own_form(name) {
             true => name.to_owned(),
             false => name.with_added_extension("spv"),
         }
@@ -122,7 +122,7 @@ fn outputs_for<'a>(
 }
 
 fn encode(args: &Args, module: &Module, output: &Path) -> Result<Vec<u8>> {
-    let text = args.inputs.iter().find(|input| files::has_extension(input, "tir"));
+    let text = args.inputs.iter().find(|input| files::is_own_form(input));
     args.tuning
         .flags()
         .admit(module)

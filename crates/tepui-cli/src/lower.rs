@@ -31,27 +31,27 @@ enum TargetName {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let is_text = match args.job.input.is_dir() {
+    let is_own_form = match args.job.input.is_dir() {
         true => args.text,
-        false => files::has_extension(&args.job.output, "tir"),
+        false => files::is_own_form(&args.job.output),
     };
-    if args.text && !is_text {
+    if args.text && !args.job.input.is_dir() && !files::has_extension(&args.job.output, "tir") {
         return Err(Failure::new("--text is for a folder; for one shader, end OUT in .tir"));
     }
     let target = match args.target {
-        TargetName::Scalar if is_text => Target::scalar(),
+        TargetName::Scalar if is_own_form => Target::scalar(),
         TargetName::Scalar => Target::scalar().byte_offsets(&[]),
         TargetName::Vec4 => Target::vec4(),
-        TargetName::Gpu if is_text => Target::gpu(),
+        TargetName::Gpu if is_own_form => Target::gpu(),
         TargetName::Gpu => {
             return Err(Failure::new(
-                "SPIR-V lacks the ops of the target gpu; end OUT in .tir or, for a folder, give --text",
+                "SPIR-V lacks the ops of the target gpu; end OUT in .tir or .tib or, for a folder, give --text",
             ));
         }
     };
     let target = target.tuned(|options| *options = args.job.tuning.options());
     opt::run_pipeline(&args.job, target.pipeline(), args.text.then_some("tir"))?;
-    if args.target == TargetName::Scalar && !is_text {
+    if args.target == TargetName::Scalar && !is_own_form {
         say("note: SPIR-V has no byte offsets, so memory keeps its types; text output shows them");
     }
     Ok(())

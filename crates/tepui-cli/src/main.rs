@@ -16,6 +16,7 @@ mod pictures;
 mod printable;
 mod prove;
 mod reading;
+mod reflect;
 mod run;
 mod saving;
 #[cfg(feature = "source")]
@@ -39,7 +40,7 @@ use reading::Reading;
 
 /// Optimizes SPIR-V shaders.
 ///
-/// A file whose name ends in .tir is tepui's text form. One that ends in .wgsl or in a GLSL
+/// A file whose name ends in .tir is tepui's text form, and .tib its binary form. One that ends in .wgsl or in a GLSL
 /// stage, such as .frag, may be source. Any other is SPIR-V. The exit status is 0 on success, 1 for
 /// bad input and 2 for bad usage.
 #[derive(Parser)]
@@ -77,6 +78,8 @@ enum Command {
     },
     /// Show loops with their trip counts, what is uniform and live, and register pressure
     Analyze(analyze::Args),
+    /// Print a shader's inputs, outputs, descriptors, push constants and footprint as JSON
+    Reflect(reflect::Args),
     /// Draw control flow, dominators or calls, as DOT for Graphviz
     Graph(graph::Args),
     /// Run a shader in the interpreter or as native code, or draw one to a PNG file
@@ -178,6 +181,7 @@ fn run(command: Command) -> Result<()> {
         }
         Command::Verify { input, reading } => files::verify(&input, &reading),
         Command::Analyze(args) => analyze::run(&args),
+        Command::Reflect(args) => reflect::run(&args),
         Command::Graph(args) => graph::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Prove(args) => prove::run(&args),

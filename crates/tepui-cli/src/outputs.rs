@@ -21,7 +21,8 @@ pub(crate) fn check_side_output<'a>(
     others: impl IntoIterator<Item = &'a Path>,
 ) -> Result<()> {
     let resolved = resolve(path);
-    let is_shader = |path| ["spv", "tir"].iter().any(|kind| files::has_extension(path, kind));
+    let is_shader =
+        |path| ["spv", "tir", "tib"].iter().any(|kind| files::has_extension(path, kind));
     let cause = match others.into_iter().find(|other| resolve(other) == resolved) {
         Some(other) => format!("{what} would be written over {}", other.display()),
         None if is_shader(&resolved) => format!("this is a name for a shader, not for {what}"),

@@ -11,6 +11,7 @@
 //! Read code through a [`View`], change it through an [`Editor`], and add to it with a
 //! [`Builder`]. Handles are small indices; one that outlives what it names may cause a panic.
 
+pub mod binary;
 mod builder;
 mod def;
 mod edit;

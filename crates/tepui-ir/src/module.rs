@@ -170,6 +170,10 @@ impl Module {
         Editor::new(&self.preamble, &mut self.globals, function)
     }
 
+    pub(crate) fn parts_mut(&mut self, func: Func) -> (&mut Globals, &mut Function) {
+        (&mut self.globals, self.functions[func].as_mut().expect("the function has been removed"))
+    }
+
     /// Hands each function to `edit`, oldest first.
     ///
     /// # Errors

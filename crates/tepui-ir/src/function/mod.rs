@@ -89,6 +89,17 @@ impl Function {
         function
     }
 
+    /// Leaves a new function no parameter and no instruction, but room for `insts` of them and for `blocks`.
+    pub(crate) fn start_over(&mut self, insts: usize, blocks: usize) {
+        (self.size, self.census) = (0, census::Census::new());
+        self.params.clear();
+        self.insts = PrimaryMap::with_capacity(insts);
+        (self.operands, self.links) =
+            (Vec::with_capacity(2 * insts), Vec::with_capacity(2 * insts));
+        self.blocks.reserve(blocks.saturating_sub(1));
+        (self.blocks[Block(0)].first, self.blocks[Block(0)].last) = (NONE, NONE);
+    }
+
     /// Keeps only its identity and the type of its result.
     pub(crate) fn take_code_of(&mut self, source: &Self) {
         *self = Self {

@@ -398,6 +398,13 @@ impl Function {
 
     /// A region of one empty block, last in `owner`. Its edges are not yet recorded.
     pub(crate) fn new_region(&mut self, owner: Option<Construct>, exit: Exit) -> Region {
+        let region = self.open_region(owner);
+        self.close(self.first_block(region), exit, &[]);
+        region
+    }
+
+    /// As [`Self::new_region`], without a terminator.
+    pub(crate) fn open_region(&mut self, owner: Option<Construct>) -> Region {
         let block = self.new_block(self.regions.next_key());
         let index = owner.map_or(0, |owner| self.regions(owner).len() as u32);
         let labels = Labels::default();
@@ -409,7 +416,6 @@ impl Function {
             (self.blocks[before].next, self.blocks[block].next) = (block.0, self.merge(owner).0);
             self.constructs[owner].regions.push(region);
         }
-        self.close(block, exit, &[]);
         region
     }
 

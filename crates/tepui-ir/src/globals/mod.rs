@@ -25,6 +25,8 @@ pub use types::{Scalar, TypeKind};
 use crate::handles::{Span, sized_table};
 use crate::{Def, Error, Func, Global, Handle, Op, OpDecl, OpInfo, Props, Table, Type, Value};
 
+const MAX_FIELDS: usize = 64;
+
 #[derive(Clone, Debug)]
 struct GlobalData {
     op: Op,
@@ -249,9 +251,23 @@ impl Globals {
     /// If the name is taken by a built-in op or is not an identifier, or there are too many ops.
     pub fn declare_op(&mut self, decl: OpDecl) -> Result<Op, Error> {
         let name = decl.info().name();
-        let is_identifier = name.starts_with(|c: char| c.is_ascii_alphabetic())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.'));
-        if !is_identifier || !name.contains('.') && Op::all().any(|op| self.info(op).name() == name)
+        let is_identifier = |name: &str| {
+            name.starts_with(|c: char| c.is_ascii_alphabetic())
+                && name.bytes().all(|c| c.is_ascii_alphanumeric() || matches!(c, b'_' | b'.'))
+        };
+        let fields = || decl.fields.iter().flatten();
+        let is_unfit = |&(at, field): &(usize, &String)| {
+            at >= MAX_FIELDS
+                || !is_identifier(field)
+                || fields().take(at).any(|other| other == field)
+        };
+        if let Some((_, field)) = fields().enumerate().find(is_unfit) {
+            return Err(Error::new(format!(
+                "{field:?} cannot name a field of {name:?}: it takes up to {MAX_FIELDS} distinct identifiers"
+            )));
+        }
+        if !is_identifier(name)
+            || !name.contains('.') && Op::all().any(|op| self.info(op).name() == name)
         {
             return Err(Error::new(format!("{name:?} cannot be the name of a declared op")));
         }
@@ -277,6 +293,14 @@ impl Globals {
         op.builtin().is_none().then(|| self.declared_ops[op.declared_index()].meaning)?
     }
 
+    /// The names of the operands of `op` and those of its literals, if it is declared [with them](OpDecl::with_fields).
+    pub fn field_names(&self, op: Op) -> [&[String]; 2] {
+        match op.builtin() {
+            Some(_) => [&[]; 2],
+            None => self.declared_ops[op.declared_index()].fields.each_ref().map(Vec::as_slice),
+        }
+    }
+
     /// The ops declared in this module.
     pub fn declared_ops(&self) -> impl Iterator<Item = Op> {
         (0..self.declared_ops.len()).filter_map(Op::declared)
@@ -287,6 +311,19 @@ impl Globals {
         self.table[global].func = Some(func);
         self.function_names.push(global);
         global
+    }
+
+    /// Adds a global as another module had it, where it may have been defined after later ones.
+    #[inline]
+    pub(crate) fn restore(&mut self, def: Def<'_>, is_interned: bool, is_data: bool) {
+        let global = self.push(def, if is_interned { State::Interned } else { State::Distinct });
+        if is_interned {
+            let hash = hash(def);
+            self.interned.insert_unique(hash, (global, hash), |&(_, hash)| hash);
+        }
+        self.table[global].is_data = is_data;
+        self.may_look_ahead |=
+            def.ty.global() >= global || def.operands.iter().any(|it| it.global() >= global);
     }
 
     pub(crate) fn set_type(&mut self, global: Global, ty: Type) {

@@ -252,6 +252,10 @@ impl Op {
         usize::from(self.0) - COUNT
     }
 
+    pub(crate) fn from_index(index: usize) -> Option<Self> {
+        u16::try_from(index).ok().map(Self)
+    }
+
     pub(crate) fn declared(index: usize) -> Option<Self> {
         u16::try_from(COUNT + index).ok().map(Self)
     }
@@ -316,18 +320,31 @@ pub struct OpDecl {
     name: String,
     props: Props,
     pub(crate) meaning: Option<Meaning>,
+    /// The names of its operands, and those of its literals.
+    pub(crate) fields: [Vec<String>; 2],
 }
 
 impl OpDecl {
     /// An op called `name`.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), props: Props::UNKNOWN, meaning: None }
+        Self { name: name.into(), props: Props::UNKNOWN, meaning: None, fields: Default::default() }
     }
 
     /// This op with exactly the properties `props`.
     #[must_use]
     pub fn with_props(self, props: Props) -> Self {
         Self { props, ..self }
+    }
+
+    /// This op with names for its `operands` and `literals`, which the text form shows. An instruction has each of them:
+    /// an operand that is left out is [`Type::VOID`](crate::Type::VOID), and such a literal is `u32::MAX`.
+    #[must_use]
+    pub fn with_fields(self, operands: &[&str], literals: &[&str]) -> Self {
+        Self {
+            fields: [operands, literals]
+                .map(|names| names.iter().map(|&name| name.into()).collect()),
+            ..self
+        }
     }
 
     /// This op computing what `meaning` does, which is then how it is folded and interpreted if it

@@ -4,7 +4,7 @@ use crate::spv::{EnumKind, StorageClass};
 use crate::{Block, ConstructKind, Def, Form, Function, Globals, Op, Props, Slot, SlotKind};
 
 /// The version of the format that is written, and the newest that is read.
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 
 pub(super) const PROPS: [(&str, Props); 17] = [
     ("reads", Props::READS),

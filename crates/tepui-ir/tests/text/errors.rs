@@ -29,7 +29,7 @@ fn version() {
     fails("§", "the text is empty");
     fails("§\u{3}\u{2}#\u{7}", "must start with the line `tir 1`");
     fails("§; SPIR-V", "must start with the line `tir 1`");
-    fails("// new\ntir §2\n$$$", "version 2 of the format, and this release reads up to 1");
+    fails("// new\ntir §3\n$$$", "version 3 of the format, and this release reads up to 2");
     fails("tir §one", "expected the version of the format");
 }
 

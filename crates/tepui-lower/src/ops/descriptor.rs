@@ -42,14 +42,12 @@ impl LoadedDescriptor {
     /// The fields of the instruction that gives `value`, if it is such an instruction.
     pub fn of(function: View<'_>, value: impl Into<Value>) -> Option<Self> {
         let inst: Inst = value.into().as_inst()?;
-        let (
-            Lowered::Buffer | Lowered::Handle,
-            [variable, offset],
-            [table, first, stride, set, binding],
-        ) = Lowered::read(function, inst)?
+        let (Lowered::Buffer | Lowered::Handle, [variable, offset], literals) =
+            Lowered::read(function, inst)?
         else {
             return None;
         };
+        let [table, first, stride, set, binding] = literals.map(|word| word.unwrap_or(u32::MAX));
         Some(Self {
             kind: DescriptorKind::of(function.globals(), function.ty(inst))?,
             place: DescriptorPlace { table, first, stride },
@@ -68,6 +66,6 @@ impl LoadedDescriptor {
         let (operands, position) =
             ([self.variable.map(Value::from), Some(self.offset)], b.position());
         let literals = [table, first, stride, self.set, self.binding];
-        kind.emit(&mut b.before(position).with_flags(flags), ty, operands, &literals)
+        kind.emit(&mut b.before(position).with_flags(flags), ty, operands, literals.map(Some))
     }
 }

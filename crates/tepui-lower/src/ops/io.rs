@@ -79,16 +79,16 @@ impl Io {
                 _ => return None,
             },
             slot: match (built_in, source) {
-                (u32::MAX, 0) => Slot::Location(location, component),
-                (u32::MAX, _) => Slot::SecondSource(location, component),
-                _ => Slot::BuiltIn(BuiltIn(built_in), component),
+                (Some(which), _) => Slot::BuiltIn(BuiltIn(which), component?),
+                (_, Some(_)) => Slot::SecondSource(location?, component?),
+                _ => Slot::Location(location?, component?),
             },
             offset,
             vertex,
-            is_per_primitive: per_primitive != 0,
-            interpolation: *interpolations.get(interpolation as usize)?,
+            is_per_primitive: per_primitive.is_some(),
+            interpolation: *interpolations.get(interpolation.unwrap_or(0) as usize)?,
             sampling: *[Sampling::Center, Sampling::Centroid, Sampling::Sample]
-                .get(sampling as usize)?,
+                .get(sampling.unwrap_or(0) as usize)?,
             at_sample,
             at_offset,
         })
@@ -97,19 +97,22 @@ impl Io {
     /// `kind` goes with the action, and says how freely the instruction may move.
     pub(crate) fn emit(self, b: &mut Builder<'_>, kind: Lowered, ty: Type) -> Value {
         let value = if let IoAction::SetOutput(value) = self.action { Some(value) } else { None };
-        let [built_in, location, component, source] = match self.slot {
-            Slot::Location(location, component) => [u32::MAX, location, component, 0],
-            Slot::SecondSource(location, component) => [u32::MAX, location, component, 1],
-            Slot::BuiltIn(which, word) => [which.0, 0, word, 0],
+        let (built_in, location, component) = match self.slot {
+            Slot::Location(location, component) | Slot::SecondSource(location, component) => {
+                (None, Some(location), component)
+            }
+            Slot::BuiltIn(which, word) => (Some(which.0), None, word),
         };
-        let (how, at) = (self.interpolation as u32, self.sampling as u32);
-        let literals =
-            [built_in, location, component, source, how, at, self.is_per_primitive.into()];
+        let source = matches!(self.slot, Slot::SecondSource(..)).into();
+        let [source, how, at, per_primitive] =
+            [source, self.interpolation as u32, self.sampling as u32, self.is_per_primitive.into()]
+                .map(|it| (it != 0).then_some(it));
+        let literals = [built_in, location, Some(component), source, how, at, per_primitive];
         kind.emit(
             b,
             ty,
             [value, self.vertex, self.offset, self.at_sample, self.at_offset],
-            &literals,
+            literals,
         )
     }
 }

@@ -1,6 +1,6 @@
 //! The names, properties and fields of the ops that lowering declares.
 //!
-//! An instruction has every field of its op, in order. An operand that is left out is `void`.
+//! An instruction has every field of its op, in order. `OpDecl::with_fields` says how one is left out.
 
 use tepui_ir::{Builder, Def, Globals, Inst, Op, OpDecl, Props, Type, Value, View};
 
@@ -92,22 +92,25 @@ impl Lowered {
 
     /// The op in `globals`, which is declared when it is first needed.
     pub(crate) fn op(self, globals: &mut Globals) -> Op {
-        let (name, props, _) = self.row();
+        let (name, props, [operands, literals]) = self.row();
         globals.declared_op(name).unwrap_or_else(|| {
-            globals.declare_op(OpDecl::new(name).with_props(props)).expect("the name is free")
+            globals
+                .declare_op(OpDecl::new(name).with_props(props).with_fields(operands, literals))
+                .expect("the name is free")
         })
     }
 
-    pub(super) fn emit<const N: usize>(
+    pub(super) fn emit<const N: usize, const M: usize>(
         self,
         b: &mut Builder<'_>,
         ty: Type,
         operands: [Option<Value>; N],
-        literals: &[u32],
+        literals: [Option<u32>; M],
     ) -> Value {
         let operands = operands.map(|operand| operand.unwrap_or(Type::VOID.into()));
-        let op = self.op(b.globals_mut());
-        b.emit_def(Def::new(op, ty, &operands).with_literals(literals))
+        let (op, literals) =
+            (self.op(b.globals_mut()), literals.map(|word| word.unwrap_or(u32::MAX)));
+        b.emit_def(Def::new(op, ty, &operands).with_literals(&literals))
     }
 
     /// The kind and the fields of `inst`, if it has so many of them.
@@ -115,11 +118,15 @@ impl Lowered {
     pub(super) fn read<const N: usize, const M: usize>(
         function: View<'_>,
         inst: Inst,
-    ) -> Option<(Self, [Option<Value>; N], [u32; M])> {
+    ) -> Option<(Self, [Option<Value>; N], [Option<u32>; M])> {
         let def = function.def(inst);
-        let (operands, literals): ([Value; N], _) =
+        let (operands, literals): ([Value; N], [u32; M]) =
             (def.operands.try_into().ok()?, def.literals.try_into().ok()?);
         let operands = operands.map(|operand| (operand != Type::VOID.into()).then_some(operand));
-        Some((Self::of(function.globals(), def.op)?, operands, literals))
+        Some((
+            Self::of(function.globals(), def.op)?,
+            operands,
+            literals.map(|word| (word != u32::MAX).then_some(word)),
+        ))
     }
 }

@@ -136,7 +136,8 @@ impl Texture {
             min_lod,
             scope,
         ] = operands;
-        let [is_projective, is_volatile, is_coherent, is_signed] = literals.map(|word| word != 0);
+        let [is_projective, is_volatile, is_coherent, is_signed] =
+            literals.map(|word| word.is_some());
         let action = match kind {
             Lowered::Sample | Lowered::SampleLod => TextureAction::Sample,
             Lowered::Gather => TextureAction::Gather,
@@ -274,6 +275,6 @@ impl Texture {
             self.scope,
         ];
         let literals = [self.is_projective, self.is_volatile, self.is_coherent, self.is_signed];
-        kind.emit(b, ty, operands, &literals.map(u32::from))
+        kind.emit(b, ty, operands, literals.map(|is_set| is_set.then_some(1)))
     }
 }

@@ -67,12 +67,53 @@ impl<'a> Parser<'a> {
             let literals = numbers::words(scalar, bits).collect();
             return Ok(Fields { literals, ..Fields::default() });
         }
+        if op.builtin().is_none()
+            && !self.tokens.at_end_of_fields()
+            && self.tokens.look(1).text == ":"
+        {
+            return self.named_fields(at, op, reach);
+        }
         let slots = self.module.globals().info(op).slots();
         let has_any = !self.tokens.at_end_of_fields();
         self.fields(at, slots, has_any, |fields| {
             let is_pointee = reach == Reach::Earlier && is_physical_pointer(fields.def(op, ty));
             if is_pointee { Reach::Pointee } else { reach }
         })
+    }
+
+    /// The fields of a declared op as `name: field`, in any order.
+    fn named_fields(&mut self, at: Token<'a>, op: Op, reach: Reach) -> Result<Fields<'a>, Error> {
+        let [operands, literals] = self.module.globals().field_names(op).map(<[String]>::len);
+        let (mut all, mut seen) = (Fields::default(), vec![false; operands + literals]);
+        all.operands.resize(operands, Type::VOID.into());
+        all.literals.resize(literals, u32::MAX);
+        loop {
+            let name = self.tokens.take();
+            let index = self
+                .module
+                .globals()
+                .field_names(op)
+                .into_iter()
+                .flatten()
+                .position(|it| it == name.text);
+            let index =
+                index.ok_or_else(|| name.is_wrong(format_args!("is no field of `{}`", at.text)))?;
+            if std::mem::replace(&mut seen[index], true) {
+                return Err(name.is_wrong("is given twice"));
+            }
+            self.tokens.expect(":")?;
+            if index < operands {
+                let mut one = Fields::default();
+                self.operand(reach, &mut one)?;
+                all.operands[index] = one.operands[0];
+                all.unresolved.extend(one.unresolved.into_iter().map(|(_, token)| (index, token)));
+            } else {
+                all.literals[index - operands] = self.word("a literal number")?;
+            }
+            if !self.tokens.eat(",") {
+                return Ok(all);
+            }
+        }
     }
 
     /// Fields in parentheses, which may be left out when there are none.

@@ -91,7 +91,7 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn version(&mut self, is_complete: bool) -> Result<(), Error> {
         if !self.tokens.eat("tir") {
-            let (first, wanted) = (self.tokens.peek(), format!("the line `tir {VERSION}`"));
+            let (first, wanted) = (self.tokens.peek(), "the line `tir 1`");
             return Err(match first.kind {
                 Kind::End if is_complete => {
                     first.error(format!("the text is empty, and lacks {wanted}"))
@@ -178,7 +178,17 @@ impl<'a> Parser<'a> {
                 Ok(())
             })?;
         }
-        let op = self.module.globals_mut().declare_op(OpDecl::new(name).with_props(props));
+        let mut fields = [Vec::new(), Vec::new()];
+        for (word, names) in ["operands", "literals"].into_iter().zip(&mut fields) {
+            if self.tokens.eat_on_line(word) {
+                self.tokens.expect("(")?;
+                self.list_until(")", |p| {
+                    p.tokens.expect_kind(Kind::Word, "a name").map(|name| names.push(name.text))
+                })?;
+            }
+        }
+        let decl = OpDecl::new(name).with_props(props).with_fields(&fields[0], &fields[1]);
+        let op = self.module.globals_mut().declare_op(decl);
         self.ops.insert(name, op.map_err(|error| error.at(token.place()))?);
         Ok(())
     }

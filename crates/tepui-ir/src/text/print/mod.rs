@@ -104,7 +104,13 @@ impl<'a> Printer<'a> {
 
     fn header(&mut self, header: &Header) {
         let usual = Header::default();
-        put!(self, "tir {VERSION}\n");
+        // The oldest version that can say it all.
+        let is_newer = |op| {
+            self.globals.field_names(op).iter().any(|names| !names.is_empty())
+                || self.globals.info(op).props().contains(Props::SHARED_READ)
+        };
+        let version = if self.globals.declared_ops().any(is_newer) { VERSION } else { 1 };
+        put!(self, "tir {version}\n");
         if header.version != usual.version {
             put!(self, "spirv {}.{}\n", header.version.0, header.version.1);
         }
@@ -136,6 +142,12 @@ impl<'a> Printer<'a> {
             let held = PROPS.iter().filter(|(_, prop)| props.contains(*prop));
             self.list("", held, |p, (name, _)| p.out += name);
             self.out.push(')');
+        }
+        for (word, names) in ["operands", "literals"].into_iter().zip(self.globals.field_names(op))
+        {
+            if !names.is_empty() {
+                put!(self, " {word}({})", names.join(", "));
+            }
         }
     }
 

@@ -86,7 +86,24 @@ impl Printer<'_> {
             }
             put!(self, " words");
         }
-        self.fields(" ", self.globals.info(def.op).slots(), def.operands, def.literals);
+        let [operands, literals] = self.globals.field_names(def.op);
+        let is_named = operands.len() + literals.len() > 0
+            && (operands.len(), literals.len()) == (def.operands.len(), def.literals.len());
+        let operands =
+            operands.iter().zip(def.operands).filter(|field| *field.1 != crate::Type::VOID.into());
+        let literals = literals.iter().zip(def.literals).filter(|field| *field.1 != u32::MAX);
+        if !is_named || operands.clone().count() + literals.clone().count() == 0 {
+            self.fields(" ", self.globals.info(def.op).slots(), def.operands, def.literals);
+            return;
+        }
+        let mut gap = " ";
+        for (name, &value) in operands {
+            put!(self, "{}{name}: ", std::mem::replace(&mut gap, ", "));
+            self.value(value);
+        }
+        for (name, word) in literals {
+            put!(self, "{}{name}: {word}", std::mem::replace(&mut gap, ", "));
+        }
     }
 
     /// The fields, with `lead` before the first. Says whether there were any.
