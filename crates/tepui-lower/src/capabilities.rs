@@ -5,7 +5,6 @@ use tepui_ir::spv::Capability;
 use tepui_ir::{Error, Inst, Module, Op, Scalar, TypeKind, TypeRule};
 use tepui_pass::{Context, Pass};
 
-use crate::lowering::all_insts;
 use crate::parts::types_at;
 
 /// Its forerunner from EXT has no such bitcasts, and SPIR-V 1.5 has them built in.
@@ -26,7 +25,7 @@ impl Pass for Capabilities {
                 function.op(inst) == Op::Bitcast
                     || matches!(rule, TypeRule::Same(_) | TypeRule::Shift)
             };
-            for inst in all_insts(function).filter(computes) {
+            for inst in function.all_insts().filter(computes) {
                 let kinds = || types_at(function, inst).map(|ty| globals.kind(ty));
                 if header.version < (1, 5)
                     && kinds().any(|kind| matches!(kind, TypeKind::Pointer { .. }))

@@ -11,7 +11,7 @@ use crate::aggregates::Aggregates;
 use crate::compound::{expandable_ops, is_cooperative};
 use crate::control::is_early_return;
 use crate::int64::Int64;
-use crate::lowering::{Lowering, all_insts};
+use crate::lowering::Lowering;
 use crate::matrices::Matrices;
 use crate::memory::ByteOffsets;
 use crate::parts::types_at;
@@ -34,7 +34,7 @@ pub(crate) fn check(target: &Target, module: &Module) -> Result<(), Error> {
     for function in module.funcs().map(|func| module.view(func)).filter(|f| !f.is_import()) {
         let registers = (!target.has(Feature::Phis)).then(|| Registers::of(function));
         let is_register = |pointer| registers.as_ref().is_some_and(|all| all.contains(pointer));
-        for inst in all_insts(function) {
+        for inst in function.all_insts() {
             let is_typed = || {
                 (memory.wants(function, inst) && !is_register(function.operands(inst)[0]))
                     .then(|| "typed access to this memory".into())

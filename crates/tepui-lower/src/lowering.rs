@@ -229,12 +229,6 @@ pub(crate) fn finish(function: &mut Editor<'_>, inst: Inst, result: Option<Value
     function.remove(inst);
 }
 
-/// Every instruction, in order.
-pub(crate) fn all_insts(function: View<'_>) -> impl Iterator<Item = Inst> + '_ {
-    let function = function.function();
-    function.blocks().flat_map(|block| function.insts(block))
-}
-
 pub(crate) fn remove_unused(function: &mut Editor<'_>) {
     let mut last = Some(function.last_block(function.body()));
     while let Some(block) = last {

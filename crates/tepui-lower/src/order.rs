@@ -183,7 +183,11 @@ impl Steps<'_> {
             .then(&passes::system_values(target.lacking_built_ins.iter().copied()));
         let textures = Pipeline::new().each_function(AsPass(Textures::without(lacks)));
         // Addresses have to be in one form before their differences show.
-        let merge = self.simplify.clone().each_function(MergeAccesses(target.accesses));
+        let merge = self
+            .simplify
+            .clone()
+            .only_if(has_branches, &self.optional(&[Kind::Reassociate]).then(&self.simplify))
+            .each_function(MergeAccesses(target.accesses));
         (copies.only_if(stores_composites, &forward))
             .then(&bytes)
             .then(&target.descriptors.clone().map(passes::descriptors).unwrap_or_default())

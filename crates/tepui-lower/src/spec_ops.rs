@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use tepui_ir::{Def, Editor, Error, Inst, Op, OpSet, Value};
 use tepui_pass::{Context, FunctionPass};
 
-use crate::lowering::{Short, all_insts};
+use crate::lowering::Short;
 
 pub(crate) struct SpecOps;
 
@@ -25,7 +25,7 @@ impl FunctionPass for SpecOps {
             function.op(inst) != Op::Variable
                 && function.operands(inst).iter().any(|v| is_pending(function, v))
         };
-        let users: Vec<Inst> = all_insts(function.view()).filter(has_one).collect();
+        let users: Vec<Inst> = function.all_insts().filter(has_one).collect();
         let start =
             function.insts(function.entry()).find(|&inst| function.op(inst) != Op::Variable);
         let (start, mut made) = (start.expect("a block has a terminator"), FxHashMap::default());

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use tepui_ir::{Editor, Error, Inst, Op, Value};
 use tepui_pass::{Context, FunctionPass};
 
-use crate::lowering::{Lowering, all_insts, builder, remove_unused};
+use crate::lowering::{Lowering, builder, remove_unused};
 use crate::vectors::Vectors;
 
 pub(crate) struct ConfineWideVectors(pub(crate) Vectors);
@@ -26,7 +26,7 @@ impl FunctionPass for ConfineWideVectors {
         let is_wide = |function: &Editor<'_>, value: Value| {
             value.as_inst().filter(|_| self.0.is_wide(function.globals(), function.ty(value)))
         };
-        for inst in all_insts(function.view()).collect::<Vec<Inst>>() {
+        for inst in function.all_insts().collect::<Vec<Inst>>() {
             let is_glue = function.op(inst) == Op::CompositeExtract
                 || function.op(inst) == Op::CompositeConstruct
                     && is_wide(function, inst.into()).is_some();
@@ -42,7 +42,7 @@ impl FunctionPass for ConfineWideVectors {
             }
         }
         let mut known: FxHashMap<(Inst, u32), Inst> = FxHashMap::default();
-        for inst in all_insts(function.view()).collect::<Vec<Inst>>() {
+        for inst in function.all_insts().collect::<Vec<Inst>>() {
             if let (Op::CompositeExtract, &[whole], &[index]) =
                 (function.op(inst), function.operands(inst), function.literals(inst))
                 && let Some(whole) = is_wide(function, whole)

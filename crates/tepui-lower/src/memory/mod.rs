@@ -25,7 +25,6 @@ use tepui_ir::{
 use tepui_pass::{Context, Pass};
 use tepui_semantics::{MemoryAccess, is_plain, make_volatile, split_copy};
 
-use crate::lowering::all_insts;
 use crate::parts::accessed_type;
 use accesses::Accesses;
 use pools::Pools;
@@ -60,7 +59,7 @@ impl Footprint {
         let (mut footprint, globals, mut seen) =
             (Self::default(), module.globals(), FxHashSet::default());
         for function in module.funcs().map(|func| module.view(func)) {
-            for inst in all_insts(function) {
+            for inst in function.all_insts() {
                 let Some(BytePointer { base, .. }) = BytePointer::of(function, inst) else {
                     continue;
                 };
@@ -128,7 +127,7 @@ impl ByteOffsets {
         };
         let view = function.view();
         let affected =
-            all_insts(view).filter(|&inst| self.wants(view, inst) && is_affected(view, inst));
+            view.all_insts().filter(|&inst| self.wants(view, inst) && is_affected(view, inst));
         for inst in affected.collect::<Vec<Inst>>() {
             // The other side of a copy stays as it is.
             let copied = accessed_type(function.view(), inst)
@@ -149,7 +148,8 @@ impl Pass for ByteOffsets {
     }
 
     fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
-        let has_work = |function| all_insts(function).any(|inst| self.wants(function, inst));
+        let has_work =
+            |function: View<'_>| function.all_insts().any(|inst| self.wants(function, inst));
         if !module.funcs().any(|func| has_work(module.view(func))) {
             return Ok(());
         }

@@ -8,7 +8,6 @@ use tepui_ir::{
 };
 
 use super::{Space, is_chain};
-use crate::lowering::all_insts;
 use tepui_semantics::layout::{Layouts, Room, is_block, scalar_size};
 
 /// The largest table that becomes constant data.
@@ -63,7 +62,7 @@ fn too_large() -> Error {
 
 /// The variables that code mentions, in that order, and those that it may write.
 fn survey(function: View<'_>, used: &mut Vec<Value>, written: &mut FxHashSet<Value>) {
-    for inst in all_insts(function) {
+    for inst in function.all_insts() {
         let op = function.op(inst);
         let is_chain = is_chain(op) || function.stated_props(inst).contains(Props::ADDRESS);
         for (at, &operand) in function.operands(inst).iter().enumerate() {

@@ -3,8 +3,6 @@
 use tepui_ir::{Inst, Op, Props, Table, Value, View};
 use tepui_semantics::is_promised_uniform;
 
-use crate::lowering::all_insts;
-
 /// The registers of a function: its local variables that have no initializer, and are only loaded
 /// and stored, whole and without memory operands. A target that lacks
 /// [phis](crate::Feature::Phis) gets them in their place.
@@ -64,7 +62,7 @@ impl Registers {
         }
         // The loads since the last instruction that is none, each with its register.
         let mut loads: Vec<(Inst, Inst)> = Vec::new();
-        for inst in all_insts(function) {
+        for inst in function.all_insts() {
             let pointer = function.operands(inst).first().filter(|&&first| found.contains(first));
             let register = pointer.and_then(|pointer| pointer.as_inst());
             if let Some(register) = register.filter(|_| function.op(inst) == Op::Load) {

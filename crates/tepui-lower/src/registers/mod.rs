@@ -25,7 +25,6 @@ use smallvec::SmallVec;
 use tepui_ir::{Block, Editor, Error, Flags, Inst, Op, Table, Value};
 use tepui_pass::{Context, FunctionPass};
 
-use crate::lowering::all_insts;
 use coalesce::Assignment;
 pub use holders::Registers;
 use moves::Source;
@@ -38,7 +37,7 @@ impl FunctionPass for PhisToRegisters {
     }
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
-        let insts: Vec<Inst> = all_insts(function.view()).collect();
+        let insts: Vec<Inst> = function.all_insts().collect();
         let (phis, others): (Vec<Inst>, Vec<Inst>) =
             insts.iter().partition(|&&inst| function.op(inst) == Op::Phi);
         if phis.is_empty() {

@@ -6,6 +6,7 @@ mod io;
 mod outputs;
 mod system_values;
 
+pub(crate) use entries::start;
 pub(crate) use helpers::{DemoteToFlag, TerminateToDemote};
 pub(crate) use io::StageIo;
 pub(crate) use outputs::OutputTemporaries;

@@ -55,6 +55,31 @@ impl Budget {
         self.spent += growth;
     }
 
+    /// Refuses to give each of `hosts` a copy of all that it calls, if that is beyond all reason.
+    pub(super) fn check_hosts(
+        &self,
+        module: &Module,
+        graph: &CallGraph,
+        hosts: &[Func],
+    ) -> Result<(), Error> {
+        let (mut taken_by, mut total): (Table<Func, Option<Func>>, usize) = Default::default();
+        for &host in hosts {
+            let mut work = vec![host];
+            while let Some(func) = work.pop() {
+                total += module.view(func).size();
+                let callees = graph.calls_in(func).iter().map(|call| call.callee);
+                work.extend(callees.filter(|&callee| taken_by[callee].replace(host) != Some(host)));
+            }
+            if total.saturating_sub(module.size()) > self.limit.saturating_add(OVERDRAFT) {
+                return Err(Error::new(format!(
+                    "the module would grow to at least {total} instructions: its entry points share calls that must be inlined, far beyond the budget of {}",
+                    self.limit
+                )));
+            }
+        }
+        Ok(())
+    }
+
     /// Refuses to let `function` reach `size`, if that or the module's growth is beyond all reason.
     pub(super) fn check(&self, function: View<'_>, size: usize) -> Result<(), Error> {
         let ceiling = self.limit.saturating_add(OVERDRAFT);

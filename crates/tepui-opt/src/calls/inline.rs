@@ -117,7 +117,9 @@ impl Inline {
             .run(module, context)?;
 
         let graph = self.prune(module, context)?;
-        for func in dispatcher_hosts(module, &graph) {
+        let hosts = dispatcher_hosts(module, &graph);
+        budget.check_hosts(module, &graph, &hosts)?;
+        for func in hosts {
             dispatch(module, func, budget, context)?;
         }
         let graph = self.prune(module, context)?;
