@@ -30,7 +30,7 @@ pub struct Member {
     pub offset: Option<u32>,
     /// How many it takes, with the padding in arrays and matrices.
     pub size: Option<u32>,
-    /// From one element to the next, if it is an array.
+    /// From one element to the next, if it is an array or a device address of several.
     pub array_stride: Option<u32>,
     /// From one column or row to the next, if it holds matrices.
     pub matrix_stride: Option<u32>,
@@ -50,7 +50,7 @@ pub(crate) fn layouts(globals: &Globals) -> BTreeMap<Type, StructLayout> {
             ty,
             offset: None,
             size: None,
-            array_stride: array_stride(globals, ty).ok().filter(|_| globals.element(ty).is_some()),
+            array_stride: array_stride(globals, ty).ok(),
             matrix_stride: None,
             is_row_major: false,
         };

@@ -1,6 +1,7 @@
 //! Runs every `.tir` file under `tests/passes`. `TEPUI_BLESS=1` writes each result into its file.
 
 use std::process::ExitCode;
+use tepui_lower::{AccessWidths, DescriptorLayout, Feature, derivable_built_ins};
 
 use tepui_ir::{Error, Module, text};
 use tepui_lower::{Space, Target, compound_ops, passes};
@@ -18,6 +19,13 @@ fn run_pass(name: &str, module: &mut Module) -> Result<(), Error> {
         "returns" => passes::returns(),
         "int64" => passes::int64(),
         "ops" => passes::ops(compound_ops()),
+        "io" => passes::io(1).then(&passes::system_values(derivable_built_ins())),
+        "output-temporaries" => passes::output_temporaries(true),
+        "descriptors" => passes::descriptors(DescriptorLayout::by_binding()),
+        "textures" => passes::textures(&[Feature::Projection, Feature::FetchOffsets]),
+        "access-widths" => passes::access_widths(Space::ALL, AccessWidths::up_to(16)),
+        "demote" => passes::demote(),
+        "save-registers" => passes::save_registers(),
         "phis" => passes::phis(),
         "target-scalar" => Target::scalar().pipeline(),
         _ => return Err(Error::new(format!("there is no lowering called `{name}`"))),

@@ -33,3 +33,16 @@ fn flags_that_make_no_sense_are_refused() {
         sandbox.says(1, "lower --target vec4 --text blur.spv -o a.spv").contains("for a folder")
     );
 }
+
+#[test]
+fn gpu_code_goes_into_text_or_a_blob() {
+    let sandbox = Sandbox::new();
+    assert!(sandbox.says(1, "lower --target gpu blur.spv -o a.spv").contains(".tir or .tib"));
+    sandbox.ok("lower --target gpu blur.spv -o a.tir");
+    sandbox.ok("lower --target gpu blur.spv -o a.tib");
+    assert_eq!(sandbox.ok("print a.tib").into_bytes(), sandbox.read("a.tir"));
+    sandbox.write("cut.tib", &sandbox.read("a.tib")[..100]);
+    assert!(sandbox.says(1, "verify cut.tib").contains("damaged"));
+    sandbox.write("blob.spv", sandbox.read("a.tib"));
+    assert!(sandbox.says(1, "verify blob.spv").contains("ends in .tib"));
+}

@@ -11,6 +11,7 @@ mod lower;
 #[cfg(unix)]
 mod manual;
 mod prove;
+mod reflect;
 mod report;
 mod reproducible;
 mod run;

@@ -1,5 +1,6 @@
-//! Tests of the text form.
+//! Tests of the text form and the binary one.
 
+mod blobs;
 mod errors;
 mod hard_input;
 mod pass_tests;

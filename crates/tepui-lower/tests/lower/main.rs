@@ -1,6 +1,7 @@
 //! The lowerings and targets, through the public API.
 
 mod formulas;
+mod gpu;
 mod growth;
 mod memory;
 mod registers;
