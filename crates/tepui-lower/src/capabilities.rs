@@ -1,6 +1,8 @@
 //! Declares what lowered code needs and the original did not: widths of integers to compute with,
 //! and bitcasts between device addresses and vectors.
 
+use tepui_ir::Global;
+use tepui_ir::spv::AddressingModel;
 use tepui_ir::spv::Capability;
 use tepui_ir::{Error, Inst, Module, Op, Scalar, TypeKind, TypeRule};
 use tepui_pass::{Context, Pass};
@@ -18,7 +20,20 @@ impl Pass for Capabilities {
     }
 
     fn run(&self, module: &mut Module, _: &mut Context<'_>) -> Result<(), Error> {
-        let (mut header, globals) = (module.header().clone(), module.globals());
+        let globals = module.globals();
+        let is_undeclared = |global: Global| match globals.op(global) {
+            Op::TypeInt => globals
+                .as_type(global.into())
+                .and_then(|ty| needed_for(globals.shape(ty)?.0))
+                .is_some_and(|it| !module.header().capabilities.contains(&it)),
+            _ => false,
+        };
+        if module.header().addressing == AddressingModel::Logical
+            && !globals.iter().any(is_undeclared)
+        {
+            return Ok(());
+        }
+        let mut header = module.header().clone();
         for function in module.funcs().map(|func| module.view(func)) {
             let computes = |&inst: &Inst| {
                 let rule = globals.info(function.op(inst)).rule();
@@ -34,13 +49,9 @@ impl Pass for Capabilities {
                     add(&mut header.extensions, ADDRESS_EXTENSION.to_owned());
                 }
                 for (scalar, _) in types_at(function, inst).filter_map(|ty| globals.shape(ty)) {
-                    let needed = match scalar {
-                        Scalar::Int { bits: 8, .. } => Capability::Int8,
-                        Scalar::Int { bits: 16, .. } => Capability::Int16,
-                        Scalar::Int { bits: 64, .. } => Capability::Int64,
-                        _ => continue,
-                    };
-                    add(&mut header.capabilities, needed);
+                    needed_for(scalar)
+                        .into_iter()
+                        .for_each(|needed| add(&mut header.capabilities, needed));
                 }
             }
         }
@@ -48,6 +59,15 @@ impl Pass for Capabilities {
             *module.header_mut() = header;
         }
         Ok(())
+    }
+}
+
+fn needed_for(scalar: Scalar) -> Option<Capability> {
+    match scalar {
+        Scalar::Int { bits: 8, .. } => Some(Capability::Int8),
+        Scalar::Int { bits: 16, .. } => Some(Capability::Int16),
+        Scalar::Int { bits: 64, .. } => Some(Capability::Int64),
+        _ => None,
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::narrow::Narrow;
 use crate::resources::Textures;
 use crate::stage::StageIo;
-use crate::values::is_on_words;
+use crate::values::has_plain_types;
 use tepui_ir::{ConstructKind, Error, Exit, Globals, Inst, Module, Op, Scalar, Type, Value, View};
 use tepui_pass::{Context, Pass};
 
@@ -31,6 +31,12 @@ impl Pass for Check {
 
 pub(crate) fn check(target: &Target, module: &Module) -> Result<(), Error> {
     let memory = ByteOffsets(target.spaces.clone());
+    let textures = Textures::FEATURES
+        .iter()
+        .any(|&it| !target.has(it))
+        .then(|| Textures::without(|it| !target.has(it)));
+    let has_spec_constants = !target.has(Feature::SpecConstants) && has_spec_constants(module);
+    let is_thorough = has_spec_constants || !target.lacking_types.is_empty();
     for function in module.funcs().map(|func| module.view(func)).filter(|f| !f.is_import()) {
         let registers = (!target.has(Feature::Phis)).then(|| Registers::of(function));
         let is_register = |pointer| registers.as_ref().is_some_and(|all| all.contains(pointer));
@@ -39,7 +45,22 @@ pub(crate) fn check(target: &Target, module: &Module) -> Result<(), Error> {
                 (memory.wants(function, inst) && !is_register(function.operands(inst)[0]))
                     .then(|| "typed access to this memory".into())
             };
-            if let Some(what) = lacking(target, function, inst).or_else(is_typed) {
+            let op = function.op(inst);
+            let is_plain = !is_thorough
+                && !matches!(op, Op::Exit | Op::FunctionCall | Op::Phi | Op::CopyMemory)
+                && target.has_op(op)
+                && has_plain_types(function, inst);
+            let what = match textures {
+                _ if !target.has(Feature::InterfaceVariables) && StageIo::wants(function, inst) => {
+                    Some("pointers to inputs and outputs".into())
+                }
+                Some(textures) if textures.wants(function, inst) => {
+                    Some("such op on images".into())
+                }
+                _ if is_plain => None,
+                _ => lacking(target, function, inst),
+            };
+            if let Some(what) = what.or_else(is_typed) {
                 return Err(
                     function.error(inst, format!("the target `{}` has no {what}", target.name))
                 );
@@ -52,21 +73,6 @@ pub(crate) fn check(target: &Target, module: &Module) -> Result<(), Error> {
 /// What `inst` needs that `target` has not.
 fn lacking(target: &Target, function: View<'_>, inst: Inst) -> Option<String> {
     let (globals, op, block) = (function.globals(), function.op(inst), function.block_of(inst));
-    let is_special = matches!(op, Op::Exit | Op::FunctionCall | Op::Phi | Op::CopyMemory);
-    if !target.has(Feature::InterfaceVariables) && StageIo::wants(function, inst) {
-        return Some("pointers to inputs and outputs".into());
-    } else if Textures::FEATURES.iter().any(|&it| !target.has(it))
-        && Textures::without(|it| !target.has(it)).wants(function, inst)
-    {
-        return Some("such op on images".into());
-    } else if !is_special
-        && target.has_op(op)
-        && target.lacking_types.is_empty()
-        && is_on_words(function, inst)
-        && !function.operands(inst).iter().any(|&value| is_specialized(globals, value))
-    {
-        return None;
-    }
     let narrow = Narrow {
         integers: !target.has(Feature::NarrowIntegers),
         floats: !target.has(Feature::Float16),
@@ -118,6 +124,10 @@ fn lacking(target: &Target, function: View<'_>, inst: Inst) -> Option<String> {
         Some(format!("{}-bit {:?} values", scalar.bits(), scalar.class()).to_lowercase())
     };
     types_at(function, inst).find_map(lacks)
+}
+
+pub(crate) fn has_spec_constants(module: &Module) -> bool {
+    module.globals().iter().any(|global| module.globals().op(global).is_spec_constant())
 }
 
 fn is_specialized(globals: &Globals, value: Value) -> bool {

@@ -98,10 +98,17 @@ impl<L: Lowerings> FunctionPass for AsPass<L> {
         true
     }
 
-    fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
+    fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
         let (before, mut budget) = (function.revision(), Budget::new(function.view()));
         // Taking a phi apart adds code to blocks that the walk has passed.
-        while self.walk(function, &mut budget)? {}
+        let mut since = context.previous_run();
+        loop {
+            let start = function.revision();
+            if !self.walk(function, since, &mut budget)? {
+                break;
+            }
+            since = Some(start);
+        }
         if function.revision() != before {
             remove_unused(function);
         }
@@ -110,15 +117,26 @@ impl<L: Lowerings> FunctionPass for AsPass<L> {
 }
 
 impl<L: Lowerings> AsPass<L> {
-    /// Says whether the operands of phis took new code.
-    fn walk(&self, function: &mut Editor<'_>, budget: &mut Budget) -> Result<bool, Error> {
+    /// Passes over the code that is as it was at the revision `since`, and says whether the operands of phis took new code.
+    fn walk(
+        &self,
+        function: &mut Editor<'_>,
+        since: Option<u64>,
+        budget: &mut Budget,
+    ) -> Result<bool, Error> {
         let (mut next, mut has_grown) = (Some(function.entry()), false);
         while let Some(block) = next {
             if function.op(function.first(block)) == Op::Phi {
                 has_grown |= self.split_phis(function, block, budget)?;
             }
             rewrite_block(function, block, budget, |function, inst| {
-                let Some(lowering) = self.0.pick(function.view(), inst) else { return Ok(false) };
+                let is_new = |since| {
+                    let mut operands = function.operands(inst).iter().filter_map(|it| it.as_inst());
+                    function.has_changed(inst, since)
+                        || operands.any(|it| function.has_changed(it, since))
+                };
+                let lowering = since.is_none_or(is_new).then(|| self.0.pick(function.view(), inst));
+                let Some(lowering) = lowering.flatten() else { return Ok(false) };
                 let old = Old::of(function.view(), inst);
                 let result = lowering.rewrite(&mut builder(function, inst), &old)?;
                 finish(function, inst, result);

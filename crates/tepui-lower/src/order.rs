@@ -17,7 +17,7 @@ use tepui_opt::{InlineMode, Level, Options, PassKind as Kind, sequence};
 use tepui_pass::{Context, Pass, Pipeline};
 
 use crate::capabilities::Capabilities;
-use crate::check::Check;
+use crate::check::{Check, has_spec_constants};
 use crate::control::Switches;
 use crate::lowering::AsPass;
 use crate::ops::Lowered;
@@ -96,18 +96,24 @@ pub(crate) fn pipeline(target: &Target) -> Pipeline {
 /// What the optimizer can clean up after, and then the optimizer.
 fn start(target: &Target, options: &Options) -> Pipeline {
     let takes_early_stores = !target.has(Feature::EarlyOutputs);
+    let mut unspecialized = options.clone();
+    unspecialized.globals.freeze_spec_constants = false;
     let keeps_kill = target.has_op(Op::Kill) && !target.has_op(Op::DemoteToHelperInvocation);
     when(
         takes_early_stores || !target.has(Feature::OutputLoads),
         &passes::output_temporaries(takes_early_stores),
     )
     .then(&when(keeps_kill, &passes::demote()))
-    .then(&tepui_opt::pipeline(options))
+    .only_if(|module| !has_spec_constants(module), &tepui_opt::pipeline(&unspecialized))
+    .only_if(has_spec_constants, &tepui_opt::pipeline(options))
     .then(&when(
         options.level == Level::None,
         &sequence(&[Kind::Inline, Kind::PrivateToLocal], options),
     ))
-    .then(&target.needed([(Feature::SpecConstants, Pipeline::new().each_function(SpecOps))]))
+    .only_if(
+        has_spec_constants,
+        &target.needed([(Feature::SpecConstants, Pipeline::new().each_function(SpecOps))]),
+    )
     .then(&target.early)
 }
 
@@ -177,7 +183,8 @@ impl Steps<'_> {
         let forward = values
             .clone()
             .then(&self.simplify)
-            .then(&self.optional(&[Kind::ForwardStores, Kind::DeadStores]));
+            .then(&self.optional(&[Kind::ForwardStores]))
+            .only_if(has_locals, &self.optional(&[Kind::DeadStores]));
         let bytes = passes::byte_offsets(&target.spaces);
         let io = passes::io(target.width)
             .then(&passes::system_values(target.lacking_built_ins.iter().copied()));

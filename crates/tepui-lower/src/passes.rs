@@ -24,7 +24,6 @@ use crate::stage::{DemoteToFlag, OutputTemporaries, StageIo, SystemValues, Termi
 use crate::subgroups::Subgroups;
 use crate::{AccessWidths, DescriptorLayout, Feature, OutOfBounds};
 use tepui_ir::Op;
-use tepui_ir::spv::AddressingModel;
 use tepui_ir::spv::BuiltIn;
 use tepui_pass::Pipeline;
 
@@ -64,10 +63,7 @@ pub fn byte_offsets(spaces: &[Space]) -> Pipeline {
     if spaces.is_empty() {
         return Pipeline::new();
     }
-    Pipeline::new().each_function(LargeCopies).pass(ByteOffsets(spaces.to_vec())).only_if(
-        |module| module.header().addressing != AddressingModel::Logical,
-        &Pipeline::new().pass(Capabilities),
-    )
+    Pipeline::new().each_function(LargeCopies).pass(ByteOffsets(spaces.to_vec())).pass(Capabilities)
 }
 
 /// Varying indices into local variables of at most `limit` scalars and vectors to selects.

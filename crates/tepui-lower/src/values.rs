@@ -1,6 +1,8 @@
 //! All that a target asks of values, in one walk.
 
 use crate::op_set::OpSet;
+use crate::parts::is_assembled;
+use crate::parts::types_at;
 use tepui_ir::{Inst, Op, Scalar, TypeKind, View};
 
 use crate::aggregates::Aggregates;
@@ -17,6 +19,8 @@ use crate::{Feature, Target};
 pub(crate) struct Values {
     /// The first that wants an instruction gets it.
     all: Vec<Box<dyn Lowering>>,
+    /// How many of them, at the start, are for matrices and aggregates.
+    nested: usize,
     /// The ops that one may want even on 32-bit scalars.
     suspects: OpSet,
 }
@@ -47,13 +51,24 @@ impl Values {
 
         let always = [Op::CopyMemory, Op::UDiv, Op::SDiv, Op::UMod, Op::SRem, Op::SMod];
         let suspects = target.lacking_ops.iter().chain(always).collect();
-        Self { all: candidates.into_iter().filter(|it| it.0).map(|it| it.1).collect(), suspects }
+        let nested = candidates[..2].iter().filter(|it| it.0).count();
+        Self {
+            nested,
+            all: candidates.into_iter().filter(|it| it.0).map(|it| it.1).collect(),
+            suspects,
+        }
     }
 }
 
-/// Whether `inst` takes and gives nothing but words, Booleans, pointers and handles.
+/// Whether no type at `inst` calls for a lowering: it takes and gives nothing but words, Booleans, pointers and handles, or
+/// it only joins or parts the composite of an op that stays. Most lowered code is so.
 #[inline]
-pub(crate) fn is_on_words(function: View<'_>, inst: Inst) -> bool {
+pub(crate) fn has_plain_types(function: View<'_>, inst: Inst) -> bool {
+    match (function.op(inst), function.operands(inst)) {
+        (Op::CompositeConstruct, _) => return true,
+        (Op::CompositeExtract, &[whole]) => return !is_assembled(function, whole),
+        _ => {}
+    }
     let is_word = |ty| match function.globals().kind(ty) {
         TypeKind::Scalar(Scalar::Int { bits, .. } | Scalar::Float { bits }) => bits == 32,
         TypeKind::Scalar(_) | TypeKind::Void | TypeKind::Pointer { .. } | TypeKind::Opaque => true,
@@ -70,9 +85,15 @@ impl Lowerings for Values {
 
     #[inline]
     fn pick(&self, function: View<'_>, inst: Inst) -> Option<&dyn Lowering> {
-        if !self.suspects.contains(function.op(inst)) && is_on_words(function, inst) {
+        if !self.suspects.contains(function.op(inst)) && has_plain_types(function, inst) {
             return None;
         }
-        self.all.iter().map(Box::as_ref).find(|lowering| lowering.wants(function, inst))
+        let is_nested = |ty| {
+            function.globals().member(ty, 0).is_some() && function.globals().shape(ty).is_none()
+        };
+        let may_nest =
+            function.op(inst) == Op::CopyMemory || types_at(function, inst).any(is_nested);
+        let all = if may_nest { &self.all[..] } else { &self.all[self.nested..] };
+        all.iter().map(Box::as_ref).find(|lowering| lowering.wants(function, inst))
     }
 }

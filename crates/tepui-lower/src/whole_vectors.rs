@@ -26,7 +26,11 @@ impl FunctionPass for ConfineWideVectors {
         let is_wide = |function: &Editor<'_>, value: Value| {
             value.as_inst().filter(|_| self.0.is_wide(function.globals(), function.ty(value)))
         };
-        for inst in function.all_insts().collect::<Vec<Inst>>() {
+        let before = function.revision();
+        let takes_wide = |&inst: &Inst| {
+            function.operands(inst).iter().any(|&it| is_wide(function, it).is_some())
+        };
+        for inst in function.all_insts().filter(takes_wide).collect::<Vec<Inst>>() {
             let is_glue = function.op(inst) == Op::CompositeExtract
                 || function.op(inst) == Op::CompositeConstruct
                     && is_wide(function, inst.into()).is_some();
@@ -34,6 +38,14 @@ impl FunctionPass for ConfineWideVectors {
                 let Some(whole) = is_wide(function, function.operands(inst)[index]) else {
                     continue;
                 };
+                if function.op(whole) == Op::CompositeConstruct
+                    && function.only_use(whole).is_some()
+                    && function.operands(whole).iter().all(|&it| is_wide(function, it).is_none())
+                    && function.op(inst) != Op::Phi
+                {
+                    function.move_before(whole, inst);
+                    continue;
+                }
                 let (ty, mut b) = (function.ty(whole), builder(function, inst));
                 let parts = self.0.take_apart(&mut b, whole.into());
                 let parts = parts.map_err(|cause| b.view().error(inst, cause))?;
@@ -42,7 +54,9 @@ impl FunctionPass for ConfineWideVectors {
             }
         }
         let mut known: FxHashMap<(Inst, u32), Inst> = FxHashMap::default();
-        for inst in function.all_insts().collect::<Vec<Inst>>() {
+        let extracts =
+            function.all_insts().filter(|&inst| function.op(inst) == Op::CompositeExtract);
+        for inst in extracts.collect::<Vec<Inst>>() {
             if let (Op::CompositeExtract, &[whole], &[index]) =
                 (function.op(inst), function.operands(inst), function.literals(inst))
                 && let Some(whole) = is_wide(function, whole)
@@ -55,7 +69,9 @@ impl FunctionPass for ConfineWideVectors {
                 }
             }
         }
-        remove_unused(function);
+        if function.revision() != before {
+            remove_unused(function);
+        }
         Ok(())
     }
 }

@@ -6,6 +6,10 @@ use tepui_lower::{AccessWidths, DescriptorLayout, Feature, derivable_built_ins};
 use tepui_ir::{Error, Module, text};
 use tepui_lower::{Space, Target, compound_ops, passes};
 
+fn run_passes(names: &str, module: &mut Module) -> Result<(), Error> {
+    names.split(", ").try_for_each(|name| run_pass(name, module))
+}
+
 fn run_pass(name: &str, module: &mut Module) -> Result<(), Error> {
     let pipeline = match name {
         "matrices" => passes::matrices(),
@@ -36,5 +40,5 @@ fn run_pass(name: &str, module: &mut Module) -> Result<(), Error> {
 }
 
 fn main() -> ExitCode {
-    tepui_testing::test_files("tests/passes", |file| text::run_pass_test(file, run_pass))
+    tepui_testing::test_files("tests/passes", |file| text::run_pass_test(file, run_passes))
 }

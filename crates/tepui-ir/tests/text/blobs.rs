@@ -70,6 +70,7 @@ op acme.load(reads, shared_read) operands(base, index) literals(cache, bank)
 fn @f(%i: u32) {
   %0: u32 = acme.load index: %i, bank: 0
   %1: u32 = acme.load %i
+  return
 }
 ";
     let module = parse(&text.replace("index: %i, bank: 0", "bank: 0, index: %i")).unwrap();

@@ -127,8 +127,13 @@ impl Accesses<'_> {
 
     /// Says whether `inst` has been replaced.
     fn step(&self, function: &mut Editor<'_>, inst: Inst, places: &mut Places) -> Attempt<bool> {
-        let is_pointer =
-            |&value: &Value| function.globals().storage_class(function.ty(value)).is_some();
+        let is_pointer = |&value: &Value| {
+            function
+                .globals()
+                .storage_class(function.ty(value))
+                .and_then(Space::of)
+                .is_some_and(|space| self.spaces.contains(&space))
+        };
         if !function.operands(inst).iter().any(is_pointer) {
             return Ok(false);
         }

@@ -8,6 +8,7 @@
 //! Loads, stores and atomics stay what they are, with their scopes and masks, and move only
 //! scalars and vectors. `docs/lowering.md` tells what memory looks like afterwards.
 
+use tepui_ir::Qualifiers;
 use tepui_semantics::Address;
 mod accesses;
 
@@ -91,7 +92,10 @@ impl ByteOffsets {
     /// Whether `inst` reaches one of the spaces by types and indices. Variables of handles and of
     /// cooperative matrices have no bytes, and untyped pointers stay as they are.
     pub(crate) fn wants(&self, function: View<'_>, inst: Inst) -> bool {
-        let pointers = 1 + usize::from(function.op(inst) == Op::CopyMemory);
+        let pointers = match function.op(inst) {
+            Op::CopyMemory => 2,
+            op => usize::from(op == Op::ArrayLength || accesses_memory(function, inst)),
+        };
         function.operands(inst).iter().take(pointers).any(|&it| self.is_typed(function, inst, it))
     }
 
@@ -104,11 +108,10 @@ impl ByteOffsets {
         let moves_at_once =
             |ty| is_leaf(globals, ty) && globals.shape(ty).is_none_or(|s| s.0 != Scalar::Bool);
         let is_typed = def.op == Op::ArrayLength
-            || accesses_memory(function, inst)
-                && !(is_lowered(function, pointer)
-                    && accessed_type(function, inst).is_none_or(moves_at_once));
-        let root = globals.pointee(function.ty(Address::root_of(function, pointer)));
-        is_typed && root.is_some_and(|ty| space != Some(Space::Scratch) || has_bytes(globals, ty))
+            || !(is_lowered(function, pointer)
+                && accessed_type(function, inst).is_none_or(moves_at_once));
+        let root = || globals.pointee(function.ty(Address::root_of(function, pointer)));
+        is_typed && root().is_some_and(|ty| space != Some(Space::Scratch) || has_bytes(globals, ty))
     }
 }
 
@@ -116,6 +119,13 @@ impl ByteOffsets {
     /// Makes an access volatile by its own mask, where it is about to lose the way to a declaration
     /// that says `Volatile` or `Coherent`. Only buffers keep their variables.
     fn keep_qualifiers(&self, function: &mut Editor<'_>) {
+        if !function
+            .globals()
+            .used_qualifiers()
+            .intersects(Qualifiers::VOLATILE | Qualifiers::COHERENT)
+        {
+            return;
+        }
         let is_affected = |view: View<'_>, inst: Inst| {
             let loses_them = |access: MemoryAccess| {
                 access.address(view).is_some_and(|address| match Space::of(address.class()) {

@@ -66,11 +66,13 @@ fn survey(function: View<'_>, used: &mut Vec<Value>, written: &mut FxHashSet<Val
         let op = function.op(inst);
         let is_chain = is_chain(op) || function.stated_props(inst).contains(Props::ADDRESS);
         for (at, &operand) in function.operands(inst).iter().enumerate() {
-            if function.globals().storage_class(function.ty(operand)).is_none() {
+            let Some(class) = function.globals().storage_class(function.ty(operand)) else {
                 continue;
-            }
+            };
             used.extend(Some(operand).filter(|&v| function.def(v).op == Op::Variable));
-            if !is_chain && function.globals().info(op).role(at) != Role::Read {
+            // Only tables are asked about, and their pointers have no arithmetic to make the way long.
+            let may_be_table = Space::of(class) == Some(Space::Scratch);
+            if may_be_table && !is_chain && function.globals().info(op).role(at) != Role::Read {
                 written.insert(function.root(operand));
             }
         }

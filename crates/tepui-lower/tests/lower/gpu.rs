@@ -6,6 +6,7 @@ use tepui_ir::{ConstructKind, Module, Op, View, binary, text};
 use tepui_lower::{DescriptorLayout, DescriptorPlace, Feature, OutOfBounds, Target, lower};
 use tepui_pass::Analyses;
 use tepui_semantics::{MemoryAccess, Overlap};
+use tepui_smith::{Choices, Program};
 
 use crate::{parse, run};
 
@@ -185,7 +186,8 @@ fn uniformity(module: &Module) -> Vec<bool> {
 #[test]
 fn out_of_ssa_keeps_what_is_uniform() {
     for seed in 0..150 {
-        let mut module = lowered(&tepui_smith::generate(seed).module, &Target::scalar());
+        let mut module =
+            lowered(&Program::generate(&mut Choices::from_seed(seed)).module, &Target::scalar());
         let before = uniformity(&module);
         tepui_lower::passes::phis().run(&mut module).unwrap();
         assert_eq!(uniformity(&module), before, "seed {seed}");
@@ -226,7 +228,7 @@ fn saving_registers_lowers_the_peaks_of_both_kinds() {
 
 #[test]
 fn blobs_keep_lowered_and_unlowered_programs() {
-    for module in (0..40).map(|seed| tepui_smith::generate(seed).module) {
+    for module in (0..40).map(|seed| Program::generate(&mut Choices::from_seed(seed)).module) {
         assert!(binary::write(&module).len() <= 4 * tepui_spirv::write(&module).unwrap().len());
         for module in [lowered(&module, &Target::gpu()), module] {
             let again = binary::read(&binary::write(&module)).unwrap();
