@@ -5,6 +5,7 @@
 
 mod boundary;
 mod optimizer;
+mod reflection;
 
 use std::ffi::c_char;
 
@@ -12,6 +13,10 @@ pub use boundary::{TepuiMessages, TepuiSeverity, TepuiStatus};
 pub use optimizer::{
     TepuiBinary, TepuiOptimizer, tepui_binary_free, tepui_optimizer_create,
     tepui_optimizer_destroy, tepui_optimizer_run,
+};
+pub use reflection::{
+    TEPUI_NONE, TepuiDescriptor, TepuiEntryPoint, TepuiMember, TepuiReflection, TepuiScalar,
+    TepuiShape, TepuiSpecConstant, TepuiStruct, TepuiVarying, tepui_reflect, tepui_reflection_free,
 };
 
 /// The version of the library, such as "0.1.0". The text is never freed.

@@ -55,6 +55,24 @@ static void damage_gets_an_error_or_a_result(const TepuiOptimizer* optimizer) {
   }
 }
 
+static void the_interface_is_reflected(void) {
+  TepuiReflection* reflection;
+  assert(tepui_reflect(words, 9, NULL, &reflection) == TEPUI_STATUS_BAD_MODULE &&
+         reflection == NULL);
+  assert(tepui_reflect(words, count, NULL, NULL) == TEPUI_STATUS_BAD_ARGUMENT);
+  assert(tepui_reflect(words, count, NULL, &reflection) == TEPUI_STATUS_OK);
+  const TepuiEntryPoint* entry = reflection->entry_points;
+  assert(reflection->entry_point_count == 1 && strcmp(entry->name, "main") == 0 &&
+         entry->stage == 4);
+  assert(entry->input_count == 1 && entry->inputs->location == 0 && entry->inputs->shape.rows == 2);
+  assert(entry->output_count == 1 && entry->outputs->shape.scalar == TEPUI_SCALAR_FLOAT);
+  assert(entry->descriptor_count == 1 && entry->descriptors->descriptor_type == 1);
+  const TepuiStruct* settings = entry->push_constants;
+  assert(settings->size == 12 && settings->member_count == 2 && settings->members[1].offset == 8);
+  tepui_reflection_free(reflection);
+  tepui_reflection_free(NULL);
+}
+
 int main(int argument_count, char** arguments) {
   FILE* file = argument_count == 2 ? fopen(arguments[1], "rb") : NULL;
   assert(file != NULL);
@@ -65,6 +83,7 @@ int main(int argument_count, char** arguments) {
   TepuiOptimizer* optimizer;
   assert(tepui_optimizer_create(flags, 3, &messages, &optimizer) == TEPUI_STATUS_OK);
   bad_flags_are_named();
+  the_interface_is_reflected();
   null_gets_an_error(optimizer);
   damage_gets_an_error_or_a_result(optimizer);
 
