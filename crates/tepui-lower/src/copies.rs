@@ -6,17 +6,18 @@
 //!
 //! It takes a `CopyMemory`, a store of zeros, and a store of what was loaded for it alone with no write in between.
 //! Any other large value that is loaded, or is stored twice, is *parked*: it goes into a variable of its own where
-//! it is made, and is copied from there. Accesses that name a scope stay as they are.
+//! it is made, and is copied from there. So is one whose copy may overwrite a part of its source. Accesses that name
+//! a scope stay as they are.
 
 use crate::parts::zero;
 use crate::stage::start;
 use rustc_hash::FxHashMap;
-use tepui_ir::{Builder, Editor, Error, Globals, Inst, Op, Type, TypeKind, Value, View};
-use tepui_ir::{Def, Function, Short};
+use tepui_ir::{
+    Builder, Def, Editor, Error, Function, Globals, Inst, Op, Short, Type, TypeKind, Value, View,
+};
 use tepui_pass::{Context, FunctionPass};
-use tepui_semantics::Obstacles;
 use tepui_semantics::layout::scalar_size;
-use tepui_semantics::{is_plain, narrow_alignment, split_copy};
+use tepui_semantics::{Address, Obstacles, is_plain, narrow_alignment, split_copy};
 
 use crate::calc::{calc, number};
 use crate::lowering::{Attempt, Budget, builder, remove_unused};
@@ -80,7 +81,7 @@ fn park_values(function: &mut Editor<'_>, writes: &[Inst]) {
     let (mut stores, mut values, mut types) =
         (FxHashMap::<Value, Vec<Inst>>::default(), Vec::new(), FxHashMap::default());
     for &write in writes {
-        if function.op(write) == Op::CopyMemory && !function.literals(write).is_empty() {
+        if function.op(write) == Op::CopyMemory && Transfer::of(function.view(), write).is_none() {
             let ty = pointee(function.view(), function.operands(write)[0]).expect("it is large");
             split_copy(function, write, ty);
         }
@@ -246,12 +247,12 @@ impl Transfer {
             }
         };
         let masks = [Mask::of(def.literals)?, loaded];
-        from.is_none_or(|from| pointee(function, from).is_some()).then_some(Self {
-            position: inst,
-            to,
-            from,
-            masks,
-        })
+        let can_go_by_parts = |from: Value| {
+            let addresses = Address::of(function, to).zip(Address::of(function, from));
+            pointee(function, from).is_some()
+                && addresses.is_some_and(|(to, from)| !to.may_straddle(function, &from))
+        };
+        from.is_none_or(can_go_by_parts).then_some(Self { position: inst, to, from, masks })
     }
 
     fn lower(self, b: &mut Builder<'_>, budget: &mut Budget) -> Attempt<()> {

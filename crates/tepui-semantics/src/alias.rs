@@ -89,6 +89,17 @@ impl Address {
         }
     }
 
+    /// Whether two objects of one shape may share memory without being the same object, as those
+    /// behind two device addresses may. A copy between them must read all before it writes.
+    pub fn may_straddle(&self, function: View<'_>, other: &Self) -> bool {
+        let is_laid_out = self.is_buffer(function) || self.class() == StorageClass::Workgroup;
+        let are_parts_of_one = self.root() == other.root()
+            && self.path().is_some()
+            && other.path().is_some()
+            && !self.is_buffer_array(function);
+        is_laid_out && !are_parts_of_one && self.overlap(function, other) == Overlap::Maybe
+    }
+
     /// Whether this memory is certain to hold that at `inner`. It is the cheap half of
     /// [`Self::overlap`].
     pub fn holds(&self, globals: &Globals, inner: &Self) -> bool {

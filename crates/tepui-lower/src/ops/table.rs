@@ -84,6 +84,9 @@ table! {
     QuerySamples = "tepui.query_samples", [], TEXTURE;
 }
 
+/// The operands or the literals of an op, each of which may be left out.
+type Optional<T, const N: usize> = [Option<T>; N];
+
 impl Lowered {
     #[inline]
     pub(crate) fn of(globals: &Globals, op: Op) -> Option<Self> {
@@ -104,8 +107,8 @@ impl Lowered {
         self,
         b: &mut Builder<'_>,
         ty: Type,
-        operands: [Option<Value>; N],
-        literals: [Option<u32>; M],
+        operands: Optional<Value, N>,
+        literals: Optional<u32, M>,
     ) -> Value {
         let operands = operands.map(|operand| operand.unwrap_or(Type::VOID.into()));
         let (op, literals) =
@@ -118,7 +121,7 @@ impl Lowered {
     pub(super) fn read<const N: usize, const M: usize>(
         function: View<'_>,
         inst: Inst,
-    ) -> Option<(Self, [Option<Value>; N], [Option<u32>; M])> {
+    ) -> Option<(Self, Optional<Value, N>, Optional<u32, M>)> {
         let def = function.def(inst);
         let (operands, literals): ([Value; N], [u32; M]) =
             (def.operands.try_into().ok()?, def.literals.try_into().ok()?);

@@ -202,6 +202,23 @@ fn large_arrays_are_copied_in_loops() {
 }
 
 #[test]
+fn a_large_copy_onto_its_own_source_reads_first() {
+    let module = shader(
+        "layout(buffer_reference, buffer_reference_align = 4) buffer Row { float items[70]; };
+         layout(push_constant) uniform Push { uint64_t start; };
+         void main() {
+             if (ID == 0) {
+                 Row(start + 4).items = Row(start).items;
+                 results[0] = Row(start).items[70 - 1];
+             }
+         }",
+    );
+    let mut dispatch = dispatch();
+    dispatch.push_constants = dispatch.address(Binding::new(0, 1)).unwrap().to_le_bytes().into();
+    assert!(keeps_results(&module, &dispatch).size() < 200);
+}
+
+#[test]
 fn a_copy_is_lowered_for_its_source_alone() {
     let mut module = crate::parse(
         "@Data = TypeStruct u32, u32 #[Block, 0: Offset(0), 1: Offset(4), Volatile]
