@@ -40,8 +40,17 @@ pub(crate) fn is_modelled(op: Op) -> bool {
     )
 }
 
-/// `any` is a result of which nothing is known.
-pub(crate) fn unary(op: Op, any: Known, a: Known) -> Known {
+/// The result of a modelled op. `any` is one of which nothing is known.
+pub(crate) fn apply(op: Op, any: Known, operands: &[Known]) -> Option<Known> {
+    match *operands {
+        [a] => Some(unary(op, any, a)),
+        [a, b] => Some(binary(op, a, b)),
+        [a, low, high] => Some(clamp(op, a, low, high)),
+        _ => None,
+    }
+}
+
+fn unary(op: Op, any: Known, a: Known) -> Known {
     let ((min, max), (low, high)) = (a.bounds(), a.signed_bounds());
     match op {
         Op::Not => any.with_bits(a.ones, a.zeros).signed_between(!high, !low),
@@ -57,7 +66,7 @@ pub(crate) fn unary(op: Op, any: Known, a: Known) -> Known {
 }
 
 /// The result has the width of `a`.
-pub(crate) fn binary(op: Op, a: Known, b: Known) -> Known {
+fn binary(op: Op, a: Known, b: Known) -> Known {
     let any = Known::any(a.mask);
     let ((a_min, a_max), (a_low, a_high)) = (a.bounds(), a.signed_bounds());
     let ((b_min, b_max), (b_low, b_high)) = (b.bounds(), b.signed_bounds());
@@ -107,7 +116,7 @@ pub(crate) fn binary(op: Op, a: Known, b: Known) -> Known {
 }
 
 /// A clamp is undefined unless its bounds are in order.
-pub(crate) fn clamp(op: Op, a: Known, low: Known, high: Known) -> Known {
+fn clamp(op: Op, a: Known, low: Known, high: Known) -> Known {
     match op {
         Op::UClamp if low.max <= high.min => binary(Op::UMin, binary(Op::UMax, a, low), high),
         Op::SClamp if low.signed_max <= high.signed_min => {

@@ -139,7 +139,12 @@ impl Inquiry<'_> {
     }
 
     fn integer_at(self, value: Value, place: Place) -> Option<KnownInteger> {
-        let (function, mut known) = (self.function, self.integer(value)?);
+        self.guarded(value, place, self.integer(value)?)
+    }
+
+    /// `known` with what the comparisons of `value` that guard `place` tell.
+    fn guarded(self, value: Value, place: Place, mut known: KnownInteger) -> Option<KnownInteger> {
+        let function = self.function;
         let Some((inst, tree)) = value.as_inst().zip(self.facts.dominators.as_deref()) else {
             return Some(known);
         };
@@ -160,33 +165,54 @@ impl Inquiry<'_> {
     }
 
     fn compute(self, inst: Inst, any: KnownInteger) -> Option<KnownInteger> {
-        let (function, def) = (self.function, self.function.def(inst));
-        let operand = |value: Value| self.integer_at(value, function.block_of(inst).into());
-        let built_in = |pointer: Value, component: Option<u32>| {
-            let (min, max) = built_ins::bounds(function, pointer, component)?.into_inner();
-            Some(any.between(min.into(), max.into()))
-        };
+        let (def, place) = (self.function.def(inst), self.function.block_of(inst).into());
         match (def.op, def.operands) {
             (Op::Phi, _) => self.phi(inst),
-            (Op::Load, &[pointer, ..]) => built_in(pointer, None),
-            (Op::CompositeExtract, &[whole]) if function.def(whole).op == Op::Load => {
-                self.within(whole.as_inst()?)?;
-                built_in(function.def(whole).operands[0], def.literals.first().copied())
+            (Op::Load, &[pointer, ..]) => self.built_in(pointer, None, any),
+            (Op::CompositeExtract, &[whole]) if self.function.def(whole).op == Op::Load => {
+                let pointer = self.within(whole.as_inst()?)?.function.def(whole).operands[0];
+                self.built_in(pointer, def.literals.first().copied(), any)
             }
-            (Op::Bitcast, &[a]) => operand(a).filter(|known| known.mask == any.mask),
-            (op, &[a]) if arithmetic::is_modelled(op) => {
-                Some(arithmetic::unary(op, any, operand(a)?))
+            (Op::Bitcast, &[a]) => self.integer_at(a, place).filter(|known| known.mask == any.mask),
+            (op, operands) if arithmetic::is_modelled(op) => {
+                self.calculated(op, operands, place, any)
             }
-            (op, &[a, b]) if arithmetic::is_modelled(op) => {
-                Some(arithmetic::binary(op, operand(a)?, operand(b)?))
-            }
-            (op, &[a, low, high]) if arithmetic::is_modelled(op) => {
-                Some(arithmetic::clamp(op, operand(a)?, operand(low)?, operand(high)?))
-            }
-            _ => {
-                self.choices(inst)?.iter().map(|&it| operand(it)).reduce(|a, b| Some(a?.or(b?)))?
-            }
+            _ => self.joined(self.choices(inst)?.iter().map(|&choice| (choice, place))),
         }
+    }
+
+    fn built_in(
+        self,
+        pointer: Value,
+        component: Option<u32>,
+        any: KnownInteger,
+    ) -> Option<KnownInteger> {
+        let (min, max) = built_ins::bounds(self.function, pointer, component)?.into_inner();
+        Some(any.between(min.into(), max.into()))
+    }
+
+    fn calculated(
+        self,
+        op: Op,
+        operands: &[Value],
+        place: Place,
+        any: KnownInteger,
+    ) -> Option<KnownInteger> {
+        let mut known = [any; 3];
+        for (known, &operand) in known.iter_mut().zip(operands) {
+            *known = self.integer_at(operand, place)?;
+        }
+        arithmetic::apply(op, any, known.get(..operands.len())?)
+    }
+
+    /// What holds for all of `choices`, each at its place.
+    fn joined(self, mut choices: impl Iterator<Item = (Value, Place)>) -> Option<KnownInteger> {
+        let (first, place) = choices.next()?;
+        let mut joined = self.integer_at(first, place)?;
+        for (value, place) in choices {
+            joined = joined.or(self.integer_at(value, place)?);
+        }
+        Some(joined)
     }
 
     fn phi(self, phi: Inst) -> Option<KnownInteger> {
@@ -196,11 +222,11 @@ impl Inquiry<'_> {
                 && function.first_block(function.regions(it)[0]) == block
         });
         let latch = around.map(|it| function.last_block(function.regions(it)[1]));
-        let edges = self.choices(phi)?.iter().zip(function.preds(block));
-        let inputs = edges.map(|(&value, &pred)| {
-            self.integer_at(value, Place { block: pred, is_back_edge: Some(pred) == latch })
-        });
-        let joined = inputs.reduce(|a, b| Some(a?.or(b?)))??;
+        let edges = function
+            .preds(block)
+            .iter()
+            .map(|&block| Place { block, is_back_edge: Some(block) == latch });
+        let joined = self.joined(self.choices(phi)?.iter().copied().zip(edges))?;
         let counted = || {
             let next = function
                 .phi_operand(phi, latch.filter(|it| function.preds(block).contains(it))?)
