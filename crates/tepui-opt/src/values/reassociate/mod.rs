@@ -9,6 +9,7 @@
 //! Integers wrap, so any grouping gives the same bits. A tree of ops that each have one use is read as a
 //! polynomial, and written anew if that is cheaper. `licm` then moves the parts that no longer vary.
 
+mod pairs;
 mod polynomial;
 mod steps;
 
@@ -27,7 +28,7 @@ impl FunctionPass for Reassociate {
     }
 
     fn applies(&self, function: &Function) -> bool {
-        function.count(Op::IAdd) > 0
+        function.count(Op::IAdd) + function.count(Op::IMul) > 1
     }
 
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
@@ -45,6 +46,7 @@ impl FunctionPass for Reassociate {
         if !nested.is_empty() {
             let mut ranks = Ranks::clone(&context.get(Ranking, view));
             nested.into_iter().for_each(|inst| _ = regroup(function, &mut ranks, inst));
+            pairs::share(function);
         }
         Ok(())
     }
