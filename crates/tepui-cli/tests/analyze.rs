@@ -105,7 +105,7 @@ f: function
     let function = &serde_json::from_slice::<Value>(&output.stdout).unwrap()["functions"][0];
     let first = json!({
         "number": 1, "line": null, "registers": 3, "live_in": [], "uniform": ["%all"],
-        "divergent": ["%x", "%c"], "successors": [2, 3], "uniform_branch": true,
+        "divergent": ["%x", "%c"], "successors": [2, 3], "uniform_branch": true, "known": [],
     });
     assert_eq!((&function["registers"], &function["blocks"][0]), (&json!(3), &first));
     assert_eq!(function["values"], json!({ "uniform": 1, "divergent": 3 }));

@@ -265,7 +265,7 @@ fn mesh_outputs_and_barycentric_inputs_are_arrays() {
         (
             "mesh",
             "#extension GL_EXT_mesh_shader : require
-            layout(triangles, max_vertices = 3, max_primitives = 2) out;
+            layout(local_size_x = 3) in; layout(triangles, max_vertices = 3, max_primitives = 2) out;
             L(0) out float a[]; L(1) out float b[]; L(2) perprimitiveEXT out float c[]; L(3) out float d[];
             void main() {
                 uint i = gl_LocalInvocationIndex;

@@ -17,10 +17,10 @@ use tepui_semantics::is_promised_uniform;
 ///
 /// let mut module = tepui_ir::text::parse(
 ///     "tir 1
-///      fn @power_above(%limit: u32) -> u32 {
+///      fn @double_above(%start: u32, %limit: u32) -> u32 {
 ///        loop {
-///          %power: u32 = Phi entry: 1u32, back: %twice
-///          %twice: u32 = IAdd %power, %power
+///          %value: u32 = Phi entry: %start, back: %twice
+///          %twice: u32 = IAdd %value, %value
 ///          %is_above: bool = UGreaterThan %twice, %limit
 ///        } continuing { repeat unless %is_above }
 ///        return %twice
@@ -32,8 +32,8 @@ use tepui_semantics::is_promised_uniform;
 /// let registers = Registers::of(function);
 /// let insts = function.blocks().flat_map(|block| function.function().insts(block));
 /// let moves: Vec<_> = insts.filter_map(|inst| registers.as_move(inst)).collect();
-/// let [(to, from)] = moves[..] else { panic!("only the 1 has to be moved") };
-/// assert!(registers.contains(to) && function.globals().bits(from) == Some(1));
+/// let [(to, from)] = moves[..] else { panic!("only the start has to be moved") };
+/// assert!(registers.contains(to) && from == function.params()[0].into());
 /// # Ok::<(), tepui_ir::Error>(())
 /// ```
 #[derive(Clone, Debug)]

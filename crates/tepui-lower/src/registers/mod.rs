@@ -13,18 +13,17 @@
 //! before each use, so that [`Registers`] can tell a backend to emit neither. What is left are
 //! moves at the ends of blocks. All other values stay as they are, and so does control flow.
 
-use crate::parts::zero;
-use tepui_ir::Annotation;
-use tepui_ir::spv::Decoration;
 mod coalesce;
 mod holders;
 mod kinds;
 mod moves;
 
 use smallvec::SmallVec;
-use tepui_ir::{Block, Editor, Error, Flags, Inst, Op, Table, Value};
+use tepui_ir::spv::Decoration;
+use tepui_ir::{Annotation, Block, Editor, Error, Flags, Inst, Op, Table, Value};
 use tepui_pass::{Context, FunctionPass};
 
+use crate::parts::zero;
 use coalesce::Assignment;
 pub use holders::Registers;
 use moves::Source;
