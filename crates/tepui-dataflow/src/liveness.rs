@@ -4,6 +4,7 @@
 //! carries is then what is live into its header or into the header of a loop around it, and the
 //! second sweep starts from that.
 
+use smallvec::SmallVec;
 use tepui_ir::{Block, ConstructKind, Inst, Op, Table, Value, View};
 use tepui_pass::{Analyses, Analysis};
 
@@ -66,33 +67,29 @@ impl LiveValues {
         move |block| totals[self.live_out[block].index()]
     }
 
-    fn with(&mut self, set: Set, value: Value, is_live: bool) -> Set {
-        let number = value.as_inst().and_then(|inst| self.numbers[inst]);
-        number.map_or(set, |number| self.sets.with(set, number, is_live))
+    fn with(&mut self, set: Set, values: impl Iterator<Item = Value>, are_live: bool) -> Set {
+        let mut numbers: SmallVec<[u32; 16]> =
+            values.filter_map(|value| self.numbers[value.as_inst()?]).collect();
+        numbers.sort_unstable();
+        self.sets.with(set, &numbers, are_live)
     }
 
     /// Works out each block from its successors. A back edge finds what was there before.
     fn sweep(&mut self, function: View<'_>, blocks: &[Block]) {
+        let code = function.function();
         for &block in blocks.iter().rev() {
             let mut live = Set::default();
-            for successor in function.succs(block) {
+            for successor in code.succs(block) {
                 live = self.sets.union(live, self.live_in[successor]);
-                for phi in function.phis(successor) {
-                    live = self.with(live, function.phi_operand(phi, block), true);
-                }
+                let fed = code.phis(successor).map(|phi| code.phi_operand(phi, block));
+                live = self.with(live, fed, true);
             }
             self.live_out[block] = live;
-            for inst in definitions(function, block) {
-                live = self.with(live, inst.into(), false);
-                let operands =
-                    if function.op(inst) == Op::Phi { &[] } else { function.operands(inst) };
-                for &operand in operands {
-                    if operand.as_inst().is_some_and(|def| function.block_of(def) != block) {
-                        live = self.with(live, operand, true);
-                    }
-                }
-            }
-            self.live_in[block] = live;
+            live = self.with(live, definitions(function, block).map(Value::from), false);
+            let users = code.insts(block).filter(|&inst| code.op(inst) != Op::Phi);
+            let used = users.flat_map(|inst| code.operands(inst)).copied();
+            let is_older = |it: &Value| it.as_inst().is_some_and(|def| code.block_of(def) != block);
+            self.live_in[block] = self.with(live, used.filter(is_older), true);
         }
     }
 }

@@ -49,17 +49,26 @@ impl Sets {
         self.bits(word) >> (number % 64) & 1 != 0
     }
 
-    /// `set` with or without `number`.
-    pub(crate) fn with(&mut self, mut set: Set, number: u32, is_member: bool) -> Set {
-        if self.contains(set, number) == is_member {
-            return set;
+    /// `set` with or without each of `numbers`. Neighbours that share a word make one new path.
+    pub(crate) fn with(&mut self, mut set: Set, numbers: &[u32], are_members: bool) -> Set {
+        for run in numbers.chunk_by(|a, b| a / 64 == b / 64) {
+            let mask = run.iter().fold(0, |mask, number| mask | 1 << (number % 64));
+            set = self.with_bits(set, run[0], mask, are_members);
         }
-        let mut path = SmallVec::<[[Set; 2]; 16]>::new();
+        set
+    }
+
+    /// `whole` with or without the bits of `mask` in the word that has `number`.
+    fn with_bits(&mut self, whole: Set, number: u32, mask: u64, are_members: bool) -> Set {
+        let (mut path, mut set) = (SmallVec::<[[Set; 2]; 16]>::new(), whole);
         for level in (0..self.height).rev() {
             path.push(self.halves(set));
             set = self.halves(set)[side(number, level)];
         }
-        let bits = self.bits(set) ^ (1 << (number % 64));
+        let bits = if are_members { self.bits(set) | mask } else { self.bits(set) & !mask };
+        if bits == self.bits(set) {
+            return whole;
+        }
         set = self.intern(Node::Word { index: number / 64, bits });
         for (mut halves, level) in path.into_iter().rev().zip(0..) {
             halves[side(number, level)] = set;
@@ -159,5 +168,6 @@ fn side(number: u32, level: u32) -> usize {
 }
 
 fn members(index: u32, bits: u64) -> impl Iterator<Item = u32> {
-    (0..64).filter(move |bit| bits >> bit & 1 != 0).map(move |bit| index * 64 + bit)
+    let rests = std::iter::successors(Some(bits), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|&rest| rest != 0).map(move |rest| index * 64 + rest.trailing_zeros())
 }
