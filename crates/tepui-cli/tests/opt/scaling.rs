@@ -19,10 +19,14 @@ fn instructions(sandbox: &Sandbox, line: &str) -> f64 {
     counts.rsplit_once("summary:").unwrap().1.trim().parse().unwrap()
 }
 
-/// `shape` gives the rest of a module in which `@word` is a variable of 32 bits.
 fn assert_linear(shape: impl Fn(usize) -> String) {
+    assert_linear_under(&["link -O0 -o out.spv", "analyze"], SIZES, shape);
+}
+
+/// `shape` gives the rest of a module in which `@word` is a variable of 32 bits.
+fn assert_linear_under(commands: &[&str], sizes: [usize; 2], shape: impl Fn(usize) -> String) {
     let sandbox = Sandbox::new();
-    for n in [1].into_iter().chain(SIZES) {
+    for n in [1].into_iter().chain(sizes) {
         let module = text::parse(&format!(
             "tir 1\n@word: ptr<Workgroup, u32> = Variable Workgroup\n{}",
             shape(n)
@@ -33,10 +37,10 @@ fn assert_linear(shape: impl Fn(usize) -> String) {
             tepui_testing::bytes(&tepui::spirv::write(&module).unwrap()),
         );
     }
-    for command in ["link -O0 -o out.spv", "analyze"] {
+    for command in commands {
         let count = |n| instructions(&sandbox, &format!("{command} {n}.spv"));
         let start = count(1);
-        let [small, large] = SIZES.map(|n| (count(n) - start) / (n - 1) as f64);
+        let [small, large] = sizes.map(|n| (count(n) - start) / (n - 1) as f64);
         assert!(
             large < small * LIMIT,
             "{command}: each part takes {small:.0} instructions, and then {large:.0}"
@@ -110,5 +114,19 @@ fn a_deep_nest_whose_values_are_all_live_inside() {
                 "}\n".repeat(n)
             ),
         )
+    });
+}
+
+#[test]
+fn many_variables_that_are_given_one_wide_array() {
+    assert_linear_under(&["opt --passes copy-aggregates -o out.spv"], [150, 900], |n| {
+        let variables =
+            each(n, |i| format!("%v{i}: ptr<Function, [u32; {n}]> = Variable Function"));
+        let (members, stores) =
+            (vec!["%y"; n].join(", "), each(n, |i| format!("Store %v{i}, %all")));
+        let body = format!(
+            "{variables}%y: u32 = IAdd %x, %x\n%all: [u32; {n}] = CompositeConstruct {members}\n{stores}"
+        );
+        entry("main", &body)
     });
 }

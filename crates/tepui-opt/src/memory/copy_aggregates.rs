@@ -10,6 +10,8 @@
 //! Either the source is one fixed place that never changes, or the copy is made in one block that
 //! dominates its readers, and the source holds still until the last of them.
 
+use std::ops::Range;
+
 use tepui_dominance::Dominance;
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Def, Editor, Error, Flags, Function, Globals, Inst, Op, Short, Type, Value, View};
@@ -19,8 +21,12 @@ use tepui_semantics::{Address, Timeline, is_plain, may_move_to, takes_any_index}
 use super::locals::{self};
 use super::usage::Usage;
 
-/// How many instructions are looked through, for each variable, beyond one for each store.
-const MAX_STEPS: usize = 1 << 14;
+/// How many values and types are looked through in a function, beyond a few for each instruction.
+/// Many variables may be given the same wide value.
+const SPARE_STEPS: usize = 1 << 14;
+
+/// The steps that are left.
+type Steps = Range<usize>;
 
 pub(crate) struct CopyAggregates;
 
@@ -36,11 +42,12 @@ impl FunctionPass for CopyAggregates {
     fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
         let variables = locals::variables(function.view());
         let (mut usage, mut timeline) = (Usage::default(), None);
+        let mut steps = 0..SPARE_STEPS + 8 * function.size();
         for variable in variables {
             let view = function.view();
             if view.operands(variable).is_empty()
                 && usage.survey(view, variable)
-                && let Some(copy) = Source::find(view, variable, &usage)
+                && let Some(copy) = Source::find(view, variable, &usage, &mut steps)
                 && usage.reads.iter().all(|&read| copy.can_serve(view, read))
                 && (copy.is_fixed(view) || {
                     let timeline = timeline.get_or_insert_with(|| Timeline::new(view));
@@ -82,11 +89,10 @@ struct Source {
 
 impl Source {
     /// Traces every part that is stored in `variable` to the same part of one source.
-    fn find(function: View<'_>, variable: Inst, usage: &Usage) -> Option<Self> {
+    fn find(function: View<'_>, variable: Inst, usage: &Usage, steps: &mut Steps) -> Option<Self> {
         let (globals, mut found) = (function.globals(), None);
         // Each value with its place in the variable, and the part of it that goes there.
         let mut open: Vec<(Value, Short<Index>, Short<Index>)> = Vec::new();
-        let mut steps = 0..MAX_STEPS + 4 * usage.writes.len();
         for &write in &usage.writes {
             let (target, value) = (function.operands(write)[0], function.operands(write)[1]);
             let place = indices(function, Address::of(function, target)?.path()?);
@@ -120,6 +126,7 @@ impl Source {
                         if part.is_empty()
                             && globals.member_count(def.ty)? as usize == members.len() =>
                     {
+                        steps.nth(members.len())?;
                         open.extend((0..).zip(members).map(|(at, &member)| {
                             let place = place.iter().copied().chain([Index::Literal(at)]);
                             (member, place.collect(), Short::new())
@@ -131,7 +138,7 @@ impl Source {
         }
         let copy: Self = found?;
         let is_apart = copy.address.root() != variable.into();
-        (is_apart && is_alike(globals, locals::pointee(function, variable), copy.ty))
+        (is_apart && is_alike(globals, locals::pointee(function, variable), copy.ty, steps))
             .then_some(copy)
     }
 
@@ -248,8 +255,8 @@ impl Source {
 }
 
 /// Whether two types are the same but for the layout of their structs and arrays.
-fn is_alike(globals: &Globals, a: Type, b: Type) -> bool {
-    let (mut open, mut steps) = (vec![(a, b)], 0..MAX_STEPS);
+fn is_alike(globals: &Globals, a: Type, b: Type, steps: &mut Steps) -> bool {
+    let mut open = vec![(a, b)];
     while let Some((a, b)) = open.pop() {
         let (ours, theirs) = (globals.def(a.global()), globals.def(b.global()));
         let members = match (ours.op, theirs.op) {
