@@ -64,15 +64,7 @@ fn may_change(built_in: BuiltIn, stage: ExecutionModel, version: (u8, u8)) -> bo
     match built_in {
         B::HelperInvocation => stage == M::Fragment && version >= (1, 6),
         B::RayTmaxKHR => stage == M::IntersectionKHR,
-        B::SMIDNV
-        | B::WarpIDNV
-        | B::SubgroupSize
-        | B::SubgroupLocalInvocationId
-        | B::SubgroupEqMask
-        | B::SubgroupGeMask
-        | B::SubgroupGtMask
-        | B::SubgroupLeMask
-        | B::SubgroupLtMask => {
+        _ if tepui_semantics::tells_subgroup(built_in) => {
             matches!(
                 stage,
                 M::RayGenerationKHR

@@ -3,8 +3,8 @@
 use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
-use tepui::ir::binary;
 
+use tepui::ir::binary;
 use tepui::ir::{Module, text};
 use tepui::verify::{Profile, Verifier};
 use tepui::{Error, spirv};

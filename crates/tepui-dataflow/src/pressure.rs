@@ -1,13 +1,13 @@
 //! How many 32-bit registers the live values take.
 
-use crate::divergence::Divergence;
-use crate::liveness::LiveValues;
 use rustc_hash::FxHashMap;
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Block, Globals, Inst, Op, Table, Type, TypeKind, View};
 use tepui_pass::{Analyses, Analysis};
 
 use crate::Liveness;
+use crate::divergence::Divergence;
+use crate::liveness::LiveValues;
 use crate::liveness::definitions;
 
 /// Asks for a function's [`Pressure`].

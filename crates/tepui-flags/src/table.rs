@@ -1,11 +1,11 @@
 //! Every flag. A test holds this table to the one in `docs/spirv-opt.md`, and that to
 //! `spirv-opt --help`.
 
-use self::Action::{Command, File, Run, Set};
 use tepui::opt::{InlineMode, PassKind as Pass};
 use tepui::pass::{FunctionPass, Pipeline};
 use tepui::{Level, adapt};
 
+use self::Action::{Command, File, Run, Set};
 use crate::environment::Environment;
 use crate::flags::{Flags, Step};
 use crate::values::{self, Parsed, number};

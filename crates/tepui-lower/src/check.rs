@@ -1,9 +1,5 @@
 //! Whether a module holds only what a target has.
 
-use crate::narrow::Narrow;
-use crate::resources::Textures;
-use crate::stage::StageIo;
-use crate::values::has_plain_types;
 use tepui_ir::{ConstructKind, Error, Exit, Globals, Inst, Module, Op, Scalar, Type, Value, View};
 use tepui_pass::{Context, Pass};
 
@@ -14,7 +10,11 @@ use crate::int64::Int64;
 use crate::lowering::Lowering;
 use crate::matrices::Matrices;
 use crate::memory::ByteOffsets;
+use crate::narrow::Narrow;
 use crate::parts::types_at;
+use crate::resources::Textures;
+use crate::stage::StageIo;
+use crate::values::has_plain_types;
 use crate::{Feature, Registers, Target};
 
 pub(crate) struct Check(pub(crate) Target);

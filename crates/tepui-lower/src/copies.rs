@@ -9,8 +9,6 @@
 //! it is made, and is copied from there. So is one whose copy may overwrite a part of its source. Accesses that name
 //! a scope stay as they are.
 
-use crate::parts::zero;
-use crate::stage::start;
 use rustc_hash::FxHashMap;
 use tepui_ir::{
     Builder, Def, Editor, Error, Function, Globals, Inst, Op, Short, Type, TypeKind, Value, View,
@@ -22,6 +20,8 @@ use tepui_semantics::{Address, Obstacles, is_plain, narrow_alignment, split_copy
 use crate::calc::{calc, number};
 use crate::lowering::{Attempt, Budget, builder, remove_unused};
 use crate::memory::Space;
+use crate::parts::zero;
+use crate::stage::start;
 
 /// The most members, at any depth, that are copied one by one.
 const MAX_PARTS: usize = 64;

@@ -9,18 +9,18 @@
 //! values whole](keeps_values_whole) still take and give 64 bits, through a bitcast from or to a
 //! vector of two words.
 
-use crate::memory::moved;
-use crate::subgroups::moves_between_lanes;
 use tepui_ir::{Builder, Globals, Inst, Op, Scalar, Type, Value, View};
 
 use crate::calc::{calc, exactly};
 use crate::compound;
 use crate::lowering::{Attempt, Lowering, Old, Short};
 use crate::memory::BytePointer;
+use crate::memory::moved;
 use crate::parts::{
     cast, keep_non_uniform, keeps_values_whole, member, narrower_access, resize, scalar_of,
     types_at, vector,
 };
+use crate::subgroups::moves_between_lanes;
 use crate::vectors::{joins_words, regroup};
 
 pub(crate) struct Int64;

@@ -3,25 +3,25 @@
 //! The optimizer goes first, while code is at its smallest and variables have types. After that,
 //! only passes that cannot undo a lowering run, and the last word is always a lowering's.
 
-use crate::Space;
-use crate::copies::LargeCopies;
-use crate::fuse::Fuse;
-use crate::memory::MergeAccesses;
-use crate::parts::accessed_type;
-use crate::resources::Textures;
-use crate::values::Values;
 use tepui_ir::View;
 use tepui_ir::spv::AddressingModel;
 use tepui_ir::{Error, Module, Op, OpDecl};
 use tepui_opt::{InlineMode, Level, Options, PassKind as Kind, sequence};
 use tepui_pass::{Context, Pass, Pipeline};
 
+use crate::Space;
 use crate::capabilities::Capabilities;
 use crate::check::{Check, has_spec_constants};
 use crate::control::Switches;
+use crate::copies::LargeCopies;
+use crate::fuse::Fuse;
 use crate::lowering::AsPass;
+use crate::memory::MergeAccesses;
 use crate::ops::Lowered;
+use crate::parts::accessed_type;
+use crate::resources::Textures;
 use crate::spec_ops::SpecOps;
+use crate::values::Values;
 use crate::vectors::Vectors;
 use crate::whole_vectors::ConfineWideVectors;
 use crate::{Feature, Target, passes};

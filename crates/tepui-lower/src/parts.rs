@@ -1,18 +1,18 @@
 //! Taking values and memory accesses apart, and telling which ops keep their operands whole.
 
-use crate::memory::moved;
 use std::ops::Range;
-use tepui_ir::spv::Decoration;
-use tepui_semantics::layout::array_stride;
 
+use tepui_ir::spv::Decoration;
 use tepui_ir::{
     Builder, Flags, Globals, Inst, Op, Props, Scalar, Type, TypeKind, TypeRule, Value, View,
 };
+use tepui_semantics::layout::array_stride;
 use tepui_semantics::layout::scalar_size;
 use tepui_semantics::{narrow_alignment, split_copy};
 
 use crate::lowering::{Attempt, Old, Short};
 use crate::memory::BytePointer;
+use crate::memory::moved;
 
 /// The most operands that SPIR-V lets an instruction have, give or take.
 const MAX_MEMBERS: u32 = 65_000;

@@ -16,13 +16,6 @@
 //! # Ok::<(), tepui_ir::Error>(())
 //! ```
 
-use crate::memory::{BoundsChecks, MergeAccesses, SplitAccesses, Widths};
-use crate::narrow::Narrow;
-use crate::resources::{Descriptors, Textures};
-use crate::schedule::{OrderBlocks, SinkValues};
-use crate::stage::{DemoteToFlag, OutputTemporaries, StageIo, SystemValues, TerminateToDemote};
-use crate::subgroups::Subgroups;
-use crate::{AccessWidths, DescriptorLayout, Feature, OutOfBounds};
 use tepui_ir::Op;
 use tepui_ir::spv::BuiltIn;
 use tepui_pass::Pipeline;
@@ -36,9 +29,16 @@ use crate::indexing::Indexing;
 use crate::int64::Int64;
 use crate::lowering::AsPass;
 use crate::matrices::Matrices;
+use crate::memory::{BoundsChecks, MergeAccesses, SplitAccesses, Widths};
 use crate::memory::{ByteOffsets, Space};
+use crate::narrow::Narrow;
 use crate::registers::PhisToRegisters;
+use crate::resources::{Descriptors, Textures};
+use crate::schedule::{OrderBlocks, SinkValues};
+use crate::stage::{DemoteToFlag, OutputTemporaries, StageIo, SystemValues, TerminateToDemote};
+use crate::subgroups::Subgroups;
 use crate::vectors::Vectors;
+use crate::{AccessWidths, DescriptorLayout, Feature, OutOfBounds};
 
 /// Matrices to their columns.
 pub fn matrices() -> Pipeline {

@@ -8,12 +8,12 @@
 //! A reduction or a scan takes one step for each doubling of the lanes. Each lane points at the
 //! nearest active one below it, adds what that holds, and takes over its pointer.
 
-use crate::op_set::OpSet;
 use tepui_ir::spv::{BuiltIn, GroupOperation, Scope};
 use tepui_ir::{Builder, Class, Inst, Op, Scalar, Type, Value, View};
 
 use crate::calc::{calc, number, reduce};
 use crate::lowering::{Attempt, Lowering, Old, Short};
+use crate::op_set::OpSet;
 use crate::parts::{member, members, resize, scalar_of};
 use crate::stage::{lanes_mask, system_value};
 

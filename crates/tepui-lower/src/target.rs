@@ -1,15 +1,14 @@
 //! What a backend can take.
 
-use crate::Feature;
-use crate::memory::Widths;
-use crate::op_set::OpSet;
-use crate::{AccessWidths, DescriptorLayout, OutOfBounds, derivable_built_ins, subgroup_ops};
 use tepui_ir::spv::BuiltIn;
-
 use tepui_ir::{Error, Module, Op, OpDecl, Scalar};
 use tepui_opt::{Options, ValueOptions};
 use tepui_pass::Pipeline;
 
+use crate::Feature;
+use crate::memory::Widths;
+use crate::op_set::OpSet;
+use crate::{AccessWidths, DescriptorLayout, OutOfBounds, derivable_built_ins, subgroup_ops};
 use crate::{Space, compound_ops};
 
 /// Ops that only give code its shape, and that [`Target::only_ops`] leaves a target.

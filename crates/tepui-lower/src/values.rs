@@ -1,8 +1,5 @@
 //! All that a target asks of values, in one walk.
 
-use crate::op_set::OpSet;
-use crate::parts::is_assembled;
-use crate::parts::types_at;
 use tepui_ir::{Inst, Op, Scalar, TypeKind, View};
 
 use crate::aggregates::Aggregates;
@@ -12,6 +9,9 @@ use crate::lowering::{Lowering, Lowerings};
 use crate::matrices::Matrices;
 use crate::memory::{SplitAccesses, Widths};
 use crate::narrow::Narrow;
+use crate::op_set::OpSet;
+use crate::parts::is_assembled;
+use crate::parts::types_at;
 use crate::subgroups::Subgroups;
 use crate::vectors::Vectors;
 use crate::{Feature, Target};

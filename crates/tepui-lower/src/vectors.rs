@@ -9,17 +9,17 @@
 //! whole](keeps_values_whole) still take and give vectors, and so does the bitcast between 64 bits
 //! and two words.
 
-use crate::BytePointer;
-use crate::memory::Widths;
 use std::ops::Range;
 
 use tepui_ir::{Builder, Globals, Inst, Op, Props, Scalar, Type, TypeKind, Value, View};
 
+use crate::BytePointer;
 use crate::aggregates::{move_members, moved_type};
 use crate::calc::{calc, reduce};
 use crate::compound::{self, INTEGER_DOTS, PACKING};
 use crate::lowering::{Attempt, Lowering, Old, Short};
 use crate::memory::Space;
+use crate::memory::Widths;
 use crate::parts::{
     cast, cast_each, keeps_values_whole, member, members, resize, scalar_of, slice, types_at,
     unsigned, vector, width,

@@ -1,13 +1,13 @@
 //! What an instruction does to memory, by its op, its masks and the declarations of what it reaches.
 
-use crate::ByteAddress;
-use crate::layout::scalar_size;
 use std::ops::Range;
 
 use tepui_ir::spv::{EnumKind, ImageOperands, MemoryAccess as Mask, MemorySemantics, StorageClass};
 use tepui_ir::{Field, Inst, Op, Props, Qualifiers, Role, TypeKind, Use, Value, View};
 
+use crate::ByteAddress;
 use crate::address::Address;
+use crate::layout::scalar_size;
 use crate::layout::{Layouts, MatrixLayout};
 use crate::masks;
 

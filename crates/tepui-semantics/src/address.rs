@@ -1,9 +1,10 @@
 //! A pointer taken apart, and what the declarations say of the memory that it reaches.
 
-use crate::ByteAddress;
-use crate::layout::leaf_size;
 use tepui_ir::spv::{BuiltIn, Capability, Decoration, StorageClass};
 use tepui_ir::{Globals, Op, Qualifiers, Short, Type, TypeKind, Value, View};
+
+use crate::ByteAddress;
+use crate::layout::leaf_size;
 
 /// The qualifiers that one member gives to any access that covers it.
 const SPREADING: Qualifiers =
@@ -284,23 +285,28 @@ impl Address {
     /// Older modules do not mark these inputs volatile (Vulkan, Standalone SPIR-V Validation,
     /// VulkanMemoryModel-04678; SPV_EXT_demote_to_helper_invocation).
     fn is_changing_built_in(&self, function: View<'_>) -> bool {
-        use BuiltIn as B;
-        match self.built_in(function) {
-            Some(B::HelperInvocation | B::RayTmaxKHR) => true,
-            Some(
-                B::SMIDNV
-                | B::WarpIDNV
-                | B::SubgroupSize
-                | B::SubgroupLocalInvocationId
-                | B::SubgroupEqMask
-                | B::SubgroupGeMask
-                | B::SubgroupGtMask
-                | B::SubgroupLeMask
-                | B::SubgroupLtMask,
-            ) => traces_rays(function),
-            _ => false,
-        }
+        self.built_in(function).is_some_and(|built_in| {
+            matches!(built_in, BuiltIn::HelperInvocation | BuiltIn::RayTmaxKHR)
+                || tells_subgroup(built_in) && traces_rays(function)
+        })
     }
+}
+
+/// Whether `built_in` changes if its invocation moves to another subgroup.
+pub fn tells_subgroup(built_in: BuiltIn) -> bool {
+    use BuiltIn as B;
+    matches!(
+        built_in,
+        B::SMIDNV
+            | B::WarpIDNV
+            | B::SubgroupSize
+            | B::SubgroupLocalInvocationId
+            | B::SubgroupEqMask
+            | B::SubgroupGeMask
+            | B::SubgroupGtMask
+            | B::SubgroupLeMask
+            | B::SubgroupLtMask
+    )
 }
 
 /// Whether the module is one for the stages that trace rays, whose invocations may change subgroups.

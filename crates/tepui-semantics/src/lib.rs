@@ -46,8 +46,7 @@ mod timeline;
 mod types;
 
 pub use access::{MemoryAccess, PointerUse, communicates, effects, is_plain};
-pub use address::Address;
-pub use address::traces_rays;
+pub use address::{Address, tells_subgroup, traces_rays};
 pub use alias::{Overlap, is_read_only, memory_of};
 pub use bytes::ByteAddress;
 pub use calls::{cannot_inline, must_inline};

@@ -16,11 +16,11 @@ mod integers;
 mod packing;
 mod transcendentals;
 
-use crate::op_set::OpSet;
 use tepui_ir::{Builder, Inst, Op, TypeKind, Value, View};
 
 use crate::lowering::{Attempt, Lowering, Old};
 use crate::matrices;
+use crate::op_set::OpSet;
 use crate::parts::types_at;
 
 pub(crate) use floats::may_round_toward_zero;

@@ -1,19 +1,19 @@
 //! Follows the pointers of one function, and has each access use a base and an offset.
 
-use crate::ops::Lowered;
 use rustc_hash::FxHashMap;
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Builder, Editor, Error, Flags, Inst, Op, Scalar, Type, TypeKind, Value};
+use tepui_semantics::layout::{Layouts, MatrixLayout, NO_LAYOUT, array_stride, is_block};
 
 use super::pointer::offset_pointer;
 use super::pools::Homes;
 use super::{Space, accesses_memory, is_buffer_array, is_chain, is_leaf, is_lowered};
 use crate::calc::calc;
 use crate::lowering::{Attempt, Budget, Old, builder, finish, remove_unused, rewrite_block};
+use crate::ops::Lowered;
 use crate::parts::{
     accessed_type, keep_non_uniform, resize, scalar_of, shaped, split_access, unsigned,
 };
-use tepui_semantics::layout::{Layouts, MatrixLayout, NO_LAYOUT, array_stride, is_block};
 
 /// Where a pointer points. For a device address, the numbers have 64 bits.
 #[derive(Clone, Copy)]

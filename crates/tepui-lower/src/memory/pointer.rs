@@ -1,11 +1,11 @@
 //! The two ops that lowered memory is reached with.
 
-use crate::calc::number;
 use tepui_ir::Op;
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Builder, Inst, Type, Value, View};
 
 use crate::calc::calc;
+use crate::calc::number;
 use crate::ops::Lowered;
 
 /// A pointer so many bytes into some memory: the result of a `tepui.offset`.

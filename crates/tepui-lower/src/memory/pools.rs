@@ -6,9 +6,9 @@ use tepui_ir::spv::{Decoration, StorageClass};
 use tepui_ir::{
     Def, Editor, Error, Func, Global, Globals, Inst, Module, Op, Props, Scalar, Type, Value, View,
 };
+use tepui_semantics::layout::{Layouts, Room, is_block, scalar_size};
 
 use super::{Space, is_chain};
-use tepui_semantics::layout::{Layouts, Room, is_block, scalar_size};
 
 /// The largest table that becomes constant data.
 const MAX_TABLE_BYTES: u64 = 1 << 24;

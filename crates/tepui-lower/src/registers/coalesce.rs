@@ -8,15 +8,16 @@
 //! their copies happen whichever way the branch goes. A value that such a copy would destroy is
 //! *evicted*: it stays an SSA value, which for a phi is loaded once, at the start of its block.
 
-use super::kinds::{Kind, Kinds};
 use std::rc::Rc;
-use tepui_dataflow::Divergence;
 
 use rustc_hash::FxHashMap;
+use tepui_dataflow::Divergence;
 use tepui_dataflow::{LiveValues, Liveness};
 use tepui_dominance::{Dominance, DominatorTree};
 use tepui_ir::{Block, Inst, Op, Table, Value, View};
 use tepui_pass::Analyses;
+
+use super::kinds::{Kind, Kinds};
 
 /// A register goes by the first value that took it.
 type Register = Inst;

@@ -5,10 +5,10 @@
 //! ImageSampleProjImplicitLod both, p      =>      tepui.sample image, sampler, p.xy / p.z
 //! ```
 
-use crate::Feature;
 use tepui_ir::spv::Dim;
 use tepui_ir::{Builder, Inst, Op, Scalar, Type, Value, View};
 
+use crate::Feature;
 use crate::calc::{calc, reduce};
 use crate::lowering::{Attempt, Lowering, Old, Short};
 use crate::ops::{Texture, TextureAction as Action};

@@ -1,6 +1,6 @@
-//! Where the functions of entry points start and end.
+//! Where the functions of entry points start and end, for lowerings that add code there.
 
-use tepui_ir::{Exit, Function, Inst, Op};
+use tepui_ir::{Exit, Function, Inst, Module, Op};
 
 /// The first instruction after the variables.
 pub(crate) fn start(function: &Function) -> Inst {
@@ -16,4 +16,11 @@ pub(crate) fn returns(function: &Function) -> Vec<Inst> {
 
 pub(crate) fn is_terminating(op: Op) -> bool {
     matches!(op, Op::Kill | Op::TerminateInvocation)
+}
+
+/// For when functions have come to use variables that their summaries do not know.
+pub(super) fn forget_summaries(module: &mut Module) {
+    for func in module.funcs().collect::<Vec<_>>() {
+        module.globals_mut().set_summary(func, None);
+    }
 }

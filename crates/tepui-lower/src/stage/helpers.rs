@@ -13,7 +13,7 @@ use tepui_ir::{Def, Editor, Error, Exit, Inst, Module, Op, Type, Value, View};
 use tepui_pass::{Context, Pass};
 use tepui_semantics::{Address, MemoryAccess};
 
-use super::entries::{is_terminating, returns};
+use super::entries::{forget_summaries, is_terminating, returns};
 use crate::calc::calc;
 use crate::capabilities::add;
 use crate::guard::guard;
@@ -93,11 +93,7 @@ impl Pass for DemoteToFlag {
                 function.set_terminate(arm, Def::new(Op::Kill, Type::VOID, &[]));
             }
         }
-        module
-            .funcs()
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|func| module.globals_mut().set_summary(func, None));
+        forget_summaries(module);
         Ok(())
     }
 }

@@ -20,7 +20,7 @@ use tepui_ir::{
 use tepui_pass::{Context, Pass};
 use tepui_semantics::PointerUse;
 
-use super::entries::returns;
+use super::entries::{forget_summaries, returns};
 use crate::lowering::Short;
 
 pub(crate) struct OutputTemporaries {
@@ -85,11 +85,7 @@ impl Pass for OutputTemporaries {
             }
         }
         if !outputs.is_empty() {
-            module
-                .funcs()
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|func| module.globals_mut().set_summary(func, None));
+            forget_summaries(module);
         }
         Ok(())
     }

@@ -5,9 +5,9 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use tepui_semantics::Address;
 
 use tepui_ir::{Class, Construct, Inst, Op, Table, View};
+use tepui_semantics::Address;
 
 use crate::cost::{Ranks, cycles, is_offset, registers};
 
