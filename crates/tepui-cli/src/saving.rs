@@ -11,13 +11,33 @@ use crate::files;
 /// Shared by those who have an unfinished file, and taken by an interrupt before it ends us.
 static UNFINISHED: RwLock<()> = RwLock::new(());
 
-/// Makes Ctrl-C, and a request to terminate, wait for the files that are being written.
-pub(crate) fn finish_files_on_interrupt() {
-    // It fails if our caller has had one of the signals ignored, which then stays so.
-    _ = ctrlc::try_set_handler(|| {
+/// Makes Ctrl-C, and a request to terminate, wait for the files that are being written. It comes before
+/// other threads start, so that they leave those signals to the one that waits for them.
+#[cfg(unix)]
+pub(crate) fn finish_files_on_interrupt() -> io::Result<()> {
+    use nix::sys::signal::{SigSet, Signal, raise};
+
+    let signals = SigSet::from_iter([Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP]);
+    signals.thread_block()?;
+    let watch = move || -> nix::Result<()> {
+        loop {
+            let signal = signals.wait()?;
+            let _no_more_files = UNFINISHED.write();
+            // This ends us, unless our caller has had the signal ignored, as `nohup` does.
+            raise(signal).and(signals.thread_unblock()).and(signals.thread_block())?;
+        }
+    };
+    std::thread::Builder::new().spawn(watch).map(drop)
+}
+
+/// Makes Ctrl-C wait for the files that are being written.
+#[cfg(not(unix))]
+pub(crate) fn finish_files_on_interrupt() -> io::Result<()> {
+    let finish = || {
         let _no_more_files = UNFINISHED.write();
         std::process::exit(130);
-    });
+    };
+    ctrlc::set_handler(finish).map_err(io::Error::other)
 }
 
 /// Writes a file whole or not at all.

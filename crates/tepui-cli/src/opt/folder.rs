@@ -42,7 +42,8 @@ pub(super) fn run(job: &Job<'_>, extension: Option<&str>) -> Result<()> {
     // A folder that cannot be made shows when each of its files is written.
     folders.iter().for_each(|folder| _ = std::fs::create_dir_all(folder));
 
-    saving::finish_files_on_interrupt();
+    saving::finish_files_on_interrupt()
+        .map_err(|cause| Failure::new(format_args!("cannot watch for interrupts: {cause}")))?;
     let results = run_all(job, &inputs, &outputs)?;
     let (mut stats, mut done, mut before, mut after) = (Stats::default(), 0, 0, 0);
     for (input, result) in inputs.iter().zip(&results) {

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, Write};
+use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
 use crate::{BLUR, Sandbox};
@@ -66,13 +67,14 @@ fn an_interrupted_folder_holds_only_whole_results() {
     }
     // Nothing ever writes to it, so the run cannot end by itself.
     sandbox.ask("mkfifo", &["in/last.spv"]);
-    let mut child =
-        sandbox.command("opt -O0 -j 4 in -o out").stderr(Stdio::null()).spawn().unwrap();
+    let line = ["-c", "trap '' HUP; exec tepui opt -O0 -j 4 in -o out"];
+    let mut child = sandbox.tool("sh").args(line).stderr(Stdio::null()).spawn().unwrap();
     while !sandbox.path("out/000.spv").exists() {
         assert_eq!(child.try_wait().unwrap(), None);
     }
-    sandbox.ask("sh", &["-c", &format!("kill -TERM {}", child.id())]);
-    assert!(!child.wait().unwrap().success());
+    // A signal that its caller ignores neither ends the run nor leaves it unguarded.
+    sandbox.ask("sh", &["-c", &format!("kill -HUP {0}; kill -TERM {0}", child.id())]);
+    assert_eq!(child.wait().unwrap().signal(), Some(15));
     for path in fs::read_dir(sandbox.path("out")).unwrap().map(|entry| entry.unwrap().path()) {
         let bytes = fs::read(&path).unwrap();
         assert!(path.extension().is_some_and(|it| it == "spv"), "{path:?}");
