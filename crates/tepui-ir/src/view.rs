@@ -128,7 +128,9 @@ impl<'a> View<'a> {
     pub fn stated_props(self, inst: Inst) -> Props {
         let data = &self.function.insts[inst];
         let props = self.globals.info(data.op).props();
-        let may_have_mask = data.literals.len != 0 && !props.contains(Props::SPECULATABLE);
+        let may_have_mask = data.literals.len != 0
+            && !props.contains(Props::SPECULATABLE)
+            && data.op.builtin().is_some();
         let may_differ =
             may_have_mask | (data.op == Op::FunctionCall) | self.globals.has_cooperative();
         if may_differ { self.adjusted_props(inst, props) } else { props }
@@ -141,7 +143,9 @@ impl<'a> View<'a> {
             return summary.call_props();
         }
         let info = self.globals.info(def.op);
-        if !def.literals.is_empty()
+        if let (Op::Load | Op::Store, &[mask, ..]) = (def.op, def.literals) {
+            props |= mask_props(Field::Enum(EnumKind::MemoryAccess, mask));
+        } else if !def.literals.is_empty()
             && (info.role(0) == Role::Handle || props.intersects(Props::READS | Props::WRITES))
         {
             // Operands that do not fit the op are the verifier's to report.

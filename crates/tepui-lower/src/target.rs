@@ -1,15 +1,18 @@
 //! What a backend can take.
 
+use std::sync::OnceLock;
+
 use tepui_ir::spv::BuiltIn;
 use tepui_ir::{Error, Module, Op, OpDecl, Scalar};
 use tepui_opt::{Options, ValueOptions};
 use tepui_pass::Pipeline;
 
-use crate::Feature;
 use crate::memory::Widths;
 use crate::op_set::OpSet;
-use crate::{AccessWidths, DescriptorLayout, OutOfBounds, derivable_built_ins, subgroup_ops};
-use crate::{Space, compound_ops};
+use crate::{
+    AccessWidths, DescriptorLayout, Feature, OutOfBounds, Space, compound_ops, derivable_built_ins,
+    subgroup_ops,
+};
 
 /// Ops that only give code its shape, and that [`Target::only_ops`] leaves a target.
 const PLUMBING: [Op; 14] = [
@@ -70,6 +73,8 @@ pub struct Target {
     pub(crate) late_rules: Vec<String>,
     pub(crate) early: Pipeline,
     pub(crate) late: Pipeline,
+    /// Building it takes half as long as lowering a small shader. [`Self::changed`] drops it.
+    pipeline: OnceLock<Pipeline>,
 }
 
 /// Where to start.
@@ -95,6 +100,7 @@ impl Target {
             late_rules: Vec::new(),
             early: Pipeline::new(),
             late: Pipeline::new(),
+            pipeline: OnceLock::new(),
         }
     }
 
@@ -172,39 +178,41 @@ impl Target {
     /// This target under another name.
     #[must_use]
     pub fn named(self, name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..self }
+        self.changed(|it| it.name = name.into())
     }
 
     /// This target with `features`.
     #[must_use]
-    pub fn with(mut self, features: impl IntoIterator<Item = Feature>) -> Self {
-        features.into_iter().for_each(|feature| self.lacking &= !(1 << feature as u32));
-        self
+    pub fn with(self, features: impl IntoIterator<Item = Feature>) -> Self {
+        self.changed(|it| {
+            features.into_iter().for_each(|feature| it.lacking &= !(1 << feature as u32))
+        })
     }
 
     /// This target without `features`.
     #[must_use]
-    pub fn without(mut self, features: impl IntoIterator<Item = Feature>) -> Self {
-        features.into_iter().for_each(|feature| self.lacking |= 1 << feature as u32);
-        self
+    pub fn without(self, features: impl IntoIterator<Item = Feature>) -> Self {
+        self.changed(|it| {
+            features.into_iter().for_each(|feature| it.lacking |= 1 << feature as u32)
+        })
     }
 
     /// This target with the built-in `ops`.
     #[must_use]
-    pub fn with_ops(mut self, ops: impl IntoIterator<Item = Op>) -> Self {
-        ops.into_iter().for_each(|op| self.lacking_ops.set(op, false));
-        self
+    pub fn with_ops(self, ops: impl IntoIterator<Item = Op>) -> Self {
+        self.changed(|it| ops.into_iter().for_each(|op| it.lacking_ops.set(op, false)))
     }
 
     /// This target without the built-in `ops`. Those that are [expandable](crate::expandable_ops)
     /// are lowered, and so are the [`subgroup_ops`], and `Kill` or `DemoteToHelperInvocation` if it has
     /// the other. The rest are errors wherever they cannot be optimized away.
     #[must_use]
-    pub fn without_ops(mut self, ops: impl IntoIterator<Item = Op>) -> Self {
-        ops.into_iter()
-            .filter(|op| op.builtin().is_some())
-            .for_each(|op| self.lacking_ops.set(op, true));
-        self
+    pub fn without_ops(self, ops: impl IntoIterator<Item = Op>) -> Self {
+        self.changed(|it| {
+            ops.into_iter()
+                .filter(|op| op.builtin().is_some())
+                .for_each(|op| it.lacking_ops.set(op, true))
+        })
     }
 
     /// This target with no built-in ops but `ops`, and those that only give code its shape: phis,
@@ -217,17 +225,15 @@ impl Target {
 
     /// This target with an op of its own, which is declared in each module that it lowers.
     #[must_use]
-    pub fn intrinsic(mut self, decl: OpDecl) -> Self {
-        self.intrinsics.push(decl);
-        self
+    pub fn intrinsic(self, decl: OpDecl) -> Self {
+        self.changed(|it| it.intrinsics.push(decl))
     }
 
     /// This target without `scalars` of any signedness. Nothing lowers them, so a value of such a
     /// type is an error.
     #[must_use]
-    pub fn without_types(mut self, scalars: impl IntoIterator<Item = Scalar>) -> Self {
-        self.lacking_types.extend(scalars);
-        self
+    pub fn without_types(self, scalars: impl IntoIterator<Item = Scalar>) -> Self {
+        self.changed(|it| it.lacking_types.extend(scalars))
     }
 
     /// This target with vectors of at most `components`, and with none if that is 1 or less.
@@ -236,45 +242,45 @@ impl Target {
     pub fn max_width(self, components: u32) -> Self {
         let holders =
             [Feature::Matrices, Feature::Aggregates].into_iter().filter(|_| components < 4);
-        Self { width: components.max(1), ..self }.without(holders)
+        self.changed(|it| it.width = components.max(1)).without(holders)
     }
 
     /// This target with exactly `spaces` reached by byte offsets, and all others by types.
     #[must_use]
     pub fn byte_offsets(self, spaces: &[Space]) -> Self {
-        Self { spaces: spaces.to_vec(), ..self }
+        self.changed(|it| it.spaces = spaces.to_vec())
     }
 
     /// This target loading and storing `spaces` with `widths`, however wide its arithmetic is. It counts for those
     /// that are reached by [byte offsets](Self::byte_offsets).
     #[must_use]
     pub fn access_widths(self, spaces: &[Space], widths: AccessWidths) -> Self {
-        Self { accesses: self.accesses.with(spaces, widths), ..self }
+        self.changed(|it| it.accesses = it.accesses.with(spaces, widths))
     }
 
     /// This target with bounds checks on the buffers that are reached by [byte offsets](Self::byte_offsets), or with `None`.
     #[must_use]
     pub fn bounds_checks(self, loads: impl Into<Option<OutOfBounds>>) -> Self {
-        Self { bounds_checks: loads.into(), ..self }
+        self.changed(|it| it.bounds_checks = loads.into())
     }
 
     /// This target [loading descriptors](crate::LoadedDescriptor) from where `layout` says or, with `None`, keeping their variables.
     #[must_use]
     pub fn descriptors(self, layout: impl Into<Option<DescriptorLayout>>) -> Self {
-        Self { descriptors: layout.into(), ..self }
+        self.changed(|it| it.descriptors = layout.into())
     }
 
     /// This target without exactly those of `built_ins` that are [derivable](derivable_built_ins). It counts if the
     /// target lacks [`Feature::InterfaceVariables`].
     #[must_use]
     pub fn without_built_ins(self, built_ins: impl IntoIterator<Item = BuiltIn>) -> Self {
-        Self { lacking_built_ins: built_ins.into_iter().collect(), ..self }
+        self.changed(|it| it.lacking_built_ins = built_ins.into_iter().collect())
     }
 
     /// This target with subgroups of at most `lanes`, which shortens the formulas of the [`subgroup_ops`].
     #[must_use]
     pub fn max_subgroup_size(self, lanes: u32) -> Self {
-        Self { lanes, ..self }
+        self.changed(|it| it.lanes = lanes)
     }
 }
 
@@ -284,21 +290,20 @@ impl Target {
     /// where each access at a varying index costs a select for each element.
     #[must_use]
     pub fn select_arrays_up_to(self, elements: u32) -> Self {
-        Self { select_limit: elements, ..self }
+        self.changed(|it| it.select_limit = elements)
     }
 
     /// This target moving, repeating and ordering instructions so that fewer values are live at once, or not.
     #[must_use]
     pub fn save_registers(self, saves_registers: bool) -> Self {
-        Self { saves_registers, ..self }
+        self.changed(|it| it.saves_registers = saves_registers)
     }
 
     /// This target with the optimizer's options changed by `tune`: the level, the costs and budgets
     /// of inlining and unrolling, the values of specialization constants, and so on.
     #[must_use]
-    pub fn tuned(mut self, tune: impl FnOnce(&mut Options)) -> Self {
-        tune(&mut self.options);
-        self
+    pub fn tuned(self, tune: impl FnOnce(&mut Options)) -> Self {
+        self.changed(|it| tune(&mut it.options))
     }
 
     /// This target with algebraic rules of its own, as [`ValueOptions::add_rules`] takes
@@ -307,7 +312,8 @@ impl Target {
     /// # Errors
     /// If a line is no rule.
     pub fn rules(mut self, text: &str) -> Result<Self, Error> {
-        self.options.values.add_rules(text).map(|()| self)
+        self.options.values.add_rules(text)?;
+        Ok(self.changed(|_| {}))
     }
 
     /// As [`Self::rules`], for rules that wait until all else is lowered and optimized. Fuse
@@ -315,23 +321,22 @@ impl Target {
     ///
     /// # Errors
     /// If a line is no rule.
-    pub fn late_rules(mut self, text: &str) -> Result<Self, Error> {
+    pub fn late_rules(self, text: &str) -> Result<Self, Error> {
         ValueOptions::default().add_rules(text)?;
-        self.late_rules.push(text.into());
-        Ok(self)
+        Ok(self.changed(|it| it.late_rules.push(text.into())))
     }
 
     /// This target running `passes` on the optimized module, before anything is lowered.
     #[must_use]
     pub fn early_passes(self, passes: &Pipeline) -> Self {
-        Self { early: self.early.clone().then(passes), ..self }
+        self.changed(|it| it.early = it.early.clone().then(passes))
     }
 
     /// This target running `passes` once values and memory have been lowered. The values that they
     /// bring in are lowered in their turn, and then control flow is.
     #[must_use]
     pub fn late_passes(self, passes: &Pipeline) -> Self {
-        Self { late: self.late.clone().then(passes), ..self }
+        self.changed(|it| it.late = it.late.clone().then(passes))
     }
 }
 
@@ -360,8 +365,13 @@ impl Target {
         crate::check::check(self, module)
     }
 
-    /// All that [`crate::lower`] does, to be observed, or to be built once for many modules.
+    /// All that [`crate::lower`] does, to be observed or to be part of a longer pipeline.
     pub fn pipeline(&self) -> Pipeline {
-        crate::order::pipeline(self)
+        self.pipeline.get_or_init(|| crate::order::pipeline(self)).clone()
+    }
+
+    fn changed(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        Self { pipeline: OnceLock::new(), ..self }
     }
 }

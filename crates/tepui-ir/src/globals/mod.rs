@@ -284,7 +284,7 @@ impl Globals {
 
     /// The declared op called `name`.
     pub fn declared_op(&self, name: &str) -> Option<Op> {
-        self.declared_ops().find(|&op| self.info(op).name() == name)
+        Op::declared(self.declared_ops.iter().position(|decl| decl.info().name() == name)?)
     }
 
     /// What `op` computes, if it is a declared op that has been [told](OpDecl::with_meaning).

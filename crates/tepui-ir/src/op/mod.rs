@@ -355,6 +355,7 @@ impl OpDecl {
         Self { meaning: Some(meaning), ..self }
     }
 
+    #[inline]
     pub(crate) fn info(&self) -> OpInfo<'_> {
         const ROW: OpInfo<'_> = OpInfo::new("", ResultKind::Typed, &[Many(Id), Many(Word)]);
         OpInfo { name: &self.name, props: self.props, ..ROW }

@@ -107,8 +107,18 @@ impl Texture {
     }
 
     /// The fields of `inst`, if it works on an image.
+    #[inline]
     pub fn of(function: View<'_>, inst: Inst) -> Option<Self> {
-        let (globals, &image) = (function.globals(), function.operands(inst).first()?);
+        let &image = function.operands(inst).first()?;
+        function
+            .globals()
+            .shape(function.ty(image))
+            .is_none()
+            .then(|| Self::on(function, inst, image))?
+    }
+
+    fn on(function: View<'_>, inst: Inst, image: Value) -> Option<Self> {
+        let globals = function.globals();
         let ty = ImageType::of(globals, function.ty(image))?;
         let mut this = Self::new(TextureAction::Sample, ty, image);
         this.is_sparse = matches!(globals.kind(function.ty(inst)), TypeKind::Struct { .. });

@@ -18,7 +18,7 @@ pub(crate) fn is_terminating(op: Op) -> bool {
     matches!(op, Op::Kill | Op::TerminateInvocation)
 }
 
-/// For when functions have come to use variables that their summaries do not know.
+/// For when functions have come to access other things than their summaries say.
 pub(super) fn forget_summaries(module: &mut Module) {
     for func in module.funcs().collect::<Vec<_>>() {
         module.globals_mut().set_summary(func, None);

@@ -17,7 +17,7 @@ use tepui_ir::{
 use tepui_pass::{Context, Pass};
 use tepui_semantics::{Address, FloatEnvironment, Floats, is_same_for_all};
 
-use super::entries::start;
+use super::entries::{forget_summaries, start};
 use crate::calc::calc;
 use crate::lowering::{Attempt, Budget, Old, Short, builder, finish, remove_unused, rewrite_block};
 use crate::ops::{Io, IoAction, Lowered};
@@ -83,11 +83,7 @@ impl Pass for StageIo {
                 .extend(operands.filter_map(|it| it.as_global().filter(|_| is_port(view, *it))));
             Ok::<(), Error>(())
         })?;
-        module
-            .funcs()
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|func| module.globals_mut().set_summary(func, None));
+        forget_summaries(module);
         for entry in module.entry_points_mut() {
             entry
                 .interface

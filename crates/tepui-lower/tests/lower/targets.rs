@@ -176,3 +176,12 @@ fn a_constant_that_only_the_backend_knows_becomes_an_instruction() {
     );
     assert!(text.contains("= CooperativeMatrixLengthKHR @tile"), "{text}");
 }
+
+#[test]
+fn a_target_that_changes_after_use_lowers_as_it_then_is() {
+    let source = "fn @f(%x: f32) -> f32 { %y: f32 = FAbs %x; return %y }";
+    let target = Target::scalar();
+    lower(&mut parse(source), &target).unwrap();
+    let error = lower(&mut parse(source), &target.without_types([tepui_ir::Scalar::F32]));
+    assert!(error.unwrap_err().message().ends_with("has no 32-bit float values"));
+}
