@@ -35,16 +35,23 @@ struct Cost {
 struct Work {
     revisions: Table<Func, u64>,
     edits: u64,
+    /// Runs over the whole module. A pass that runs others on one function counts once.
     pass_runs: u64,
+    only: Option<Func>,
 }
 
 impl Observer for Work {
+    fn focus(&mut self, only: Option<Func>) {
+        self.pass_runs -= u64::from(only.is_some());
+        self.only = only;
+    }
+
     fn after(&mut self, _: &str, module: &Module, _: bool) -> Result<(), Error> {
         for func in module.funcs() {
             let now = module.view(func).revision();
             self.edits += now - std::mem::replace(&mut self.revisions[func], now);
         }
-        self.pass_runs += 1;
+        self.pass_runs += u64::from(self.only.is_none());
         Ok(())
     }
 }

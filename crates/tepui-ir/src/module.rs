@@ -71,6 +71,26 @@ pub struct Module {
     preamble: Preamble,
     globals: Globals,
     functions: PrimaryMap<Func, Option<Function>>,
+    /// The function that was last handed out to be changed, and the totals of all others.
+    open: Option<Func>,
+    closed: Totals,
+}
+
+/// Sums over functions, which observers ask for after each run of a pass on any one.
+#[derive(Clone, Copy, Debug, Default)]
+struct Totals {
+    size: usize,
+    revision: u64,
+}
+
+impl Totals {
+    fn with(self, function: &Function) -> Self {
+        Self { size: self.size + function.size(), revision: self.revision + function.revision() }
+    }
+
+    fn without(self, function: &Function) -> Self {
+        Self { size: self.size - function.size(), revision: self.revision - function.revision() }
+    }
 }
 
 impl Default for Module {
@@ -83,7 +103,13 @@ impl Module {
     /// An empty module.
     pub fn new(header: Header) -> Self {
         let preamble = Preamble { header, entry_points: Vec::new() };
-        Self { preamble, globals: Globals::new(), functions: PrimaryMap::new() }
+        Self {
+            preamble,
+            globals: Globals::new(),
+            functions: PrimaryMap::new(),
+            open: None,
+            closed: Totals::default(),
+        }
     }
 
     /// The header.
@@ -135,7 +161,9 @@ impl Module {
     pub fn add_function(&mut self, params: &[Type], returns: Type) -> Func {
         let func = self.functions.next_key();
         let global = self.globals.add_function_name(func, returns);
-        self.functions.push(Some(Function::new(func, global, params, returns)))
+        let function = Function::new(func, global, params, returns);
+        self.closed = self.closed.with(&function);
+        self.functions.push(Some(function))
     }
 
     /// Makes `func` a copy of `source`, a function of another module, with the same handles for its
@@ -144,14 +172,15 @@ impl Module {
     /// Its types, globals, declared ops, annotations and locations are still those of the other
     /// module, and the type of its result is the old one. They are the caller's to replace.
     pub fn transplant(&mut self, func: Func, source: &Function) -> Editor<'_> {
-        let function = self.functions[func].as_mut().expect("the function has been removed");
-        function.take_code_of(source);
+        self.parts_mut(func).1.take_code_of(source);
         self.edit(func)
     }
 
     /// Removes `func`, which nothing that stays may refer to.
     pub fn remove_function(&mut self, func: Func) {
+        (self.closed, self.open) = (self.totals(), None);
         if let Some(function) = self.functions[func].take() {
+            self.closed = self.closed.without(&function);
             self.globals.remove(function.global());
         }
     }
@@ -166,12 +195,27 @@ impl Module {
     /// `func`, to be changed.
     #[inline]
     pub fn edit(&mut self, func: Func) -> Editor<'_> {
+        self.open(func);
         let function = self.functions[func].as_mut().expect("the function has been removed");
         Editor::new(&self.preamble, &mut self.globals, function)
     }
 
     pub(crate) fn parts_mut(&mut self, func: Func) -> (&mut Globals, &mut Function) {
+        self.open(func);
         (&mut self.globals, self.functions[func].as_mut().expect("the function has been removed"))
+    }
+
+    #[inline]
+    fn open(&mut self, func: Func) {
+        if self.open != Some(func) {
+            self.closed = self.totals().without(self.view(func).function());
+            self.open = Some(func);
+        }
+    }
+
+    #[inline]
+    fn totals(&self) -> Totals {
+        self.open.map_or(self.closed, |func| self.closed.with(self.view(func).function()))
     }
 
     /// Hands each function to `edit`, oldest first.
@@ -182,18 +226,21 @@ impl Module {
         &mut self,
         mut edit: impl FnMut(&mut Editor<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut functions = self.functions.values_mut().flatten();
-        functions.try_for_each(|f| edit(&mut Editor::new(&self.preamble, &mut self.globals, f)))
+        for func in self.functions.keys() {
+            if self.contains(func) {
+                edit(&mut self.edit(func))?;
+            }
+        }
+        Ok(())
     }
 
     /// The number of instructions in all functions, as [`Function::size`] counts them.
     pub fn size(&self) -> usize {
-        self.functions.values().flatten().map(Function::size).sum()
+        self.totals().size
     }
 
-    /// Differs after any change to the module. It takes time in the number of functions.
+    /// Differs after any change to the module.
     pub fn revision(&self) -> (u64, u64) {
-        let functions = self.functions.values().flatten().map(Function::revision).sum();
-        (self.globals.revision() + self.globals.turnover(), functions)
+        (self.globals.revision() + self.globals.turnover(), self.totals().revision)
     }
 }

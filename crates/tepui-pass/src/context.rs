@@ -143,6 +143,10 @@ impl<'a> Context<'a> {
         self.observer.as_mut().map_or(Ok(()), |it| it.after(pass, module, changed))
     }
 
+    pub(crate) fn focus(&mut self, only: Option<Func>) {
+        self.observer.iter_mut().for_each(|observer| observer.focus(only));
+    }
+
     /// `error`, unless it only unwound a run that was stopped.
     pub(crate) fn unless_stopped(&self, error: Error) -> Result<(), Error> {
         if self.is_stopped { Ok(()) } else { Err(error) }

@@ -21,6 +21,10 @@ pub trait Observer {
         Ok(())
     }
 
+    /// Called with the function that the next passes [keep to](crate::Pipeline::run_within), and with
+    /// `None` after them.
+    fn focus(&mut self, _only: Option<Func>) {}
+
     /// Whether remarks are worth making.
     fn wants_remarks(&self) -> bool {
         false

@@ -30,7 +30,8 @@ enum Step {
 /// function has not changed since that pass last found nothing to do.
 #[derive(Clone, Default)]
 pub struct Pipeline {
-    steps: Vec<Step>,
+    /// Shared, since a pipeline is nested in many places of a larger one.
+    steps: Arc<Vec<Step>>,
 }
 
 /// What came of running a [`Pipeline`].
@@ -53,21 +54,21 @@ impl Pipeline {
     /// Adds a pass over the module.
     #[must_use]
     pub fn pass(mut self, pass: impl Pass + 'static) -> Self {
-        self.steps.push(Step::Module(Arc::new(pass)));
+        self.steps_mut().push(Step::Module(Arc::new(pass)));
         self
     }
 
     /// Adds a pass over each function.
     #[must_use]
     pub fn each_function(mut self, pass: impl FunctionPass + 'static) -> Self {
-        self.steps.push(Step::Function(PassId::new(), Arc::new(pass)));
+        self.steps_mut().push(Step::Function(PassId::new(), Arc::new(pass)));
         self
     }
 
     /// Adds the passes of `other`.
     #[must_use]
     pub fn then(mut self, other: &Self) -> Self {
-        self.steps.extend_from_slice(&other.steps);
+        self.steps_mut().extend_from_slice(&other.steps);
         self
     }
 
@@ -81,7 +82,7 @@ impl Pipeline {
     /// changes calls for no further round by itself.
     #[must_use]
     pub fn repeat_with(mut self, other: &Self, follow_up: &Self) -> Self {
-        self.steps.push(Step::Repeat {
+        self.steps_mut().push(Step::Repeat {
             round: other.clone(),
             follow_up: follow_up.clone(),
             limit: None,
@@ -93,7 +94,7 @@ impl Pipeline {
     /// warning.
     #[must_use]
     pub fn repeat_up_to(mut self, rounds: usize, other: &Self, follow_up: &Self) -> Self {
-        self.steps.push(Step::Repeat {
+        self.steps_mut().push(Step::Repeat {
             round: other.clone(),
             follow_up: follow_up.clone(),
             limit: Some(rounds),
@@ -104,7 +105,7 @@ impl Pipeline {
     /// Adds the passes of `other`, to be run if `condition` holds for the module by then.
     #[must_use]
     pub fn only_if(mut self, condition: fn(&Module) -> bool, other: &Self) -> Self {
-        self.steps.push(Step::If(condition, other.clone()));
+        self.steps_mut().push(Step::If(condition, other.clone()));
         self
     }
 
@@ -126,6 +127,10 @@ impl Pipeline {
         observer: &mut dyn Observer,
     ) -> Result<Outcome, Error> {
         self.start(module, Some(observer))
+    }
+
+    fn steps_mut(&mut self) -> &mut Vec<Step> {
+        Arc::make_mut(&mut self.steps)
     }
 
     fn start(
@@ -153,7 +158,9 @@ impl Pipeline {
         context: &mut Context<'_>,
     ) -> Result<(), Error> {
         let outer = context.interrupt(module)?;
+        context.focus(Some(func));
         self.drive(module, Some(func), context, &mut Vec::new())?;
+        context.focus(None);
         context.resume(outer, module)
     }
 
@@ -165,7 +172,7 @@ impl Pipeline {
         context: &mut Context<'_>,
         busy: &mut Vec<&'a str>,
     ) -> Result<(), Error> {
-        for step in &self.steps {
+        for step in self.steps.iter() {
             match step {
                 Step::Module(_) if only.is_some() => {}
                 Step::Module(pass) => {
@@ -205,7 +212,7 @@ impl Pipeline {
 impl fmt::Debug for Pipeline {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut list = out.debug_list();
-        for step in &self.steps {
+        for step in self.steps.iter() {
             match step {
                 Step::Module(pass) => list.entry(&format_args!("{}", pass.name())),
                 Step::Function(_, pass) => list.entry(&format_args!("{}", pass.name())),

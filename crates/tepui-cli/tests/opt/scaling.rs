@@ -130,3 +130,11 @@ fn many_variables_that_are_given_one_wide_array() {
         entry("main", &body)
     });
 }
+
+#[test]
+fn statistics_of_many_functions_that_are_each_cleaned_up() {
+    assert_linear_under(&["opt -O --stats -o out.spv"], SIZES, |n| {
+        let function = |i| format!("fn @f{i}() #[control(DontInline)] {{ Store @word, {i}u32 }}");
+        each(n, function) + &entry("main", &each(n, |i| format!("FunctionCall @f{i}")))
+    });
+}

@@ -73,8 +73,10 @@ fn regroup(function: &mut Editor<'_>, ranks: &mut Ranks, root: Inst) -> Option<(
             tree.price().checked_sub(steps.price()).filter(|&gain| gain > 0 && is_compact)?;
         Some((gain, steps, tree.nodes))
     };
-    let (_, steps, nodes) =
-        [true, false].into_iter().filter_map(attempt).max_by_key(|found| found.0)?;
+    let (_, steps, nodes) = match (attempt(true), attempt(false)) {
+        (Some(distributed), Some(plain)) if distributed.0 > plain.0 => distributed,
+        (distributed, plain) => plain.or(distributed)?,
+    };
     let value = steps.build(function, ranks, root);
     function.replace_uses(root, value);
     function.remove_all(&nodes);

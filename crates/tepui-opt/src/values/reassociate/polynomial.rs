@@ -15,6 +15,18 @@ pub(super) struct Term {
     pub(super) coefficient: u64,
 }
 
+impl Term {
+    fn negate(&mut self) {
+        self.coefficient = self.coefficient.wrapping_neg();
+    }
+
+    fn multiply(&mut self, other: &Self) {
+        self.coefficient = self.coefficient.wrapping_mul(other.coefficient);
+        self.factors.extend_from_slice(&other.factors);
+        self.factors.sort_unstable();
+    }
+}
+
 pub(super) type Terms = SmallVec<[Term; 4]>;
 
 pub(super) fn is_sum(op: Op) -> bool {
@@ -68,7 +80,8 @@ impl<'a> Tree<'a> {
     /// varies more than the other factor.
     pub(super) fn read(&mut self, distributes: bool) -> Option<Terms> {
         self.distributes = distributes;
-        let terms = self.node(self.root)?;
+        let mut terms = Terms::new();
+        self.node(self.root, &mut terms)?;
         (self.calm_leaves > 1 && self.nodes.len() > 1 && self.has_distributed == distributes)
             .then_some(terms)
     }
@@ -77,52 +90,55 @@ impl<'a> Tree<'a> {
         self.nodes.iter().map(|&node| self.ranks.of(node).weigh(cycles(self.function, node))).sum()
     }
 
-    fn node(&mut self, inst: Inst) -> Option<Terms> {
+    /// Appends the terms of `inst`.
+    fn node(&mut self, inst: Inst, terms: &mut Terms) -> Option<()> {
         self.nodes.push(inst);
         let (op, &[a, b]) = (self.function.op(inst), self.function.function().operands(inst))
         else {
             return None;
         };
-        if is_sum(op) {
-            let (mut terms, sign) =
-                (self.operand(a, true)?, if op == Op::ISub { u64::MAX } else { 1 });
-            terms.extend(
-                self.operand(b, true)?
-                    .into_iter()
-                    .map(|term| Term { coefficient: term.coefficient.wrapping_mul(sign), ..term }),
-            );
-            return Some(terms);
+        let (a, b) = if !is_sum(op) && self.is_calm(a) { (b, a) } else { (a, b) };
+        let first = terms.len();
+        self.operand(a, is_sum(op) || self.distributes && self.is_calm(b), terms)?;
+        let second = terms.len();
+        self.operand(b, is_sum(op), terms)?;
+        match op {
+            Op::IAdd => {}
+            Op::ISub => terms[second..].iter_mut().for_each(Term::negate),
+            _ if terms.len() > second + 1 => return None,
+            _ => {
+                self.has_distributed |= second > first + 1;
+                let factor = terms.pop()?;
+                terms[first..].iter_mut().for_each(|term| term.multiply(&factor));
+            }
         }
-        let (a, b) = if self.is_calm(a) { (b, a) } else { (a, b) };
-        let mut terms = self.operand(a, self.distributes && self.is_calm(b))?;
-        self.has_distributed |= terms.len() > 1;
-        let [other] = &self.operand(b, false)?[..] else { return None };
-        for term in &mut terms {
-            term.coefficient = term.coefficient.wrapping_mul(other.coefficient);
-            term.factors.extend_from_slice(&other.factors);
-            term.factors.sort_unstable();
-        }
-        Some(terms)
+        Some(())
     }
 
-    fn operand(&mut self, value: Value, may_be_sum: bool) -> Option<Terms> {
-        let (function, globals) = (self.function, self.function.globals());
-        match value.as_inst() {
-            Some(inst)
-                if self.nodes.len() < MAX_NODES
-                    && self.holds(inst)
-                    && (may_be_sum || !is_sum(function.op(inst))) =>
-            {
-                return self.node(inst);
-            }
-            // It may be something else at each use.
-            None if globals.is_undef(value) => return None,
-            _ => self.calm_leaves += usize::from(self.is_calm(value)),
+    fn operand(&mut self, value: Value, may_be_sum: bool, terms: &mut Terms) -> Option<()> {
+        let is_node = |&inst: &Inst| {
+            self.nodes.len() < MAX_NODES
+                && self.holds(inst)
+                && (may_be_sum || !is_sum(self.function.op(inst)))
+        };
+        match value.as_inst().filter(is_node) {
+            Some(inst) => self.node(inst, terms),
+            None => self.leaf(value, terms),
         }
-        Some(smallvec![match globals.bits(value) {
+    }
+
+    fn leaf(&mut self, value: Value, terms: &mut Terms) -> Option<()> {
+        let globals = self.function.globals();
+        // It may be something else at each use.
+        if globals.is_undef(value) {
+            return None;
+        }
+        self.calm_leaves += usize::from(self.is_calm(value));
+        terms.push(match globals.bits(value) {
             Some(coefficient) => Term { factors: Short::new(), coefficient },
             None => Term { factors: smallvec![(self.rank(value), value)], coefficient: 1 },
-        }])
+        });
+        Some(())
     }
 
     fn rank(&self, value: Value) -> Rank {
