@@ -136,8 +136,8 @@ impl ByteOffsets {
             !is_plain(view, inst) && MemoryAccess::all(view, inst).any(loses_them)
         };
         let view = function.view();
-        let affected =
-            view.all_insts().filter(|&inst| self.wants(view, inst) && is_affected(view, inst));
+        let changes = |inst: Inst| self.wants(view, inst) || self.changes_origin(view, inst);
+        let affected = view.all_insts().filter(|&inst| changes(inst) && is_affected(view, inst));
         for inst in affected.collect::<Vec<Inst>>() {
             // The other side of a copy stays as it is.
             let copied = accessed_type(function.view(), inst)
@@ -149,6 +149,17 @@ impl ByteOffsets {
                 }
             }
         }
+    }
+
+    /// Whether `inst` uses a device address that has been handed on, as by a phi or a call. The access
+    /// stays as it is, but the chain that gave the address does not.
+    fn changes_origin(&self, function: View<'_>, inst: Inst) -> bool {
+        let is_handed_on = |access: MemoryAccess| {
+            let class = function.globals().storage_class(function.ty(access.target));
+            class == Some(StorageClass::PhysicalStorageBuffer)
+                && !matches!(function.def(access.target).op, Op::ConvertUToPtr | Op::Bitcast)
+        };
+        self.0.contains(&Space::Device) && MemoryAccess::all(function, inst).any(is_handed_on)
     }
 }
 

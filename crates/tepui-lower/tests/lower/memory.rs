@@ -235,3 +235,23 @@ fn a_copy_is_lowered_for_its_source_alone() {
         "{listing}"
     );
 }
+
+#[test]
+fn a_chosen_address_of_a_volatile_member_stays_volatile() {
+    let mut module = crate::parse(
+        "capabilities Shader, PhysicalStorageBufferAddresses
+         addressing PhysicalStorageBuffer64
+         @Data = TypeStruct u32, u32 #[Block, 0: Offset(0), Volatile, 1: Offset(4), Volatile]
+         fn @f(%data: ptr<PhysicalStorageBuffer, @Data>, %c: bool) -> u32 {
+           %first: ptr<PhysicalStorageBuffer, u32> = AccessChain %data, 0u32
+           %second: ptr<PhysicalStorageBuffer, u32> = AccessChain %data, 1u32
+           Store %first, 1u32, Aligned, 4
+           %chosen: ptr<PhysicalStorageBuffer, u32> = Select %c, %first, %second
+           %x: u32 = Load %chosen, Aligned, 4
+           return %x
+         }",
+    );
+    passes::byte_offsets(&[Space::Device]).run(&mut module).unwrap();
+    let listing = tepui_ir::text::print(&module);
+    assert!(listing.contains("Load %chosen, Volatile|Aligned, 4"), "{listing}");
+}
