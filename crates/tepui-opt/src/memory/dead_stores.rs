@@ -10,7 +10,9 @@
 //! anything may read it or show it to another invocation. It is idle if it stores an undefined
 //! value, or what was loaded from there and is still there. Volatile and coherent stores all stay.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use tepui_dominance::Dominance;
 use tepui_ir::spv::StorageClass;
 use tepui_ir::{Block, Editor, Error, Exit, Function, Inst, Op, Props, Table, View};
 use tepui_pass::{Context, FunctionPass};
@@ -32,8 +34,8 @@ impl FunctionPass for DeadStores {
         function.count(Op::Store) > 0
     }
 
-    fn run(&self, function: &mut Editor<'_>, _: &mut Context<'_>) -> Result<(), Error> {
-        let (idle, may_be_dead) = idle_stores(function.view());
+    fn run(&self, function: &mut Editor<'_>, context: &mut Context<'_>) -> Result<(), Error> {
+        let (idle, may_be_dead) = idle_stores(function.view(), context);
         function.remove_all(&idle);
         if may_be_dead {
             let dead = dead_stores(function.view());
@@ -49,8 +51,10 @@ fn target(function: View<'_>, store: Inst) -> Option<Address> {
 }
 
 /// The stores that change nothing, and whether a quick look leaves open that any is dead.
-fn idle_stores(function: View<'_>) -> (Vec<Inst>, bool) {
+fn idle_stores(function: View<'_>, context: &mut Context<'_>) -> (Vec<Inst>, bool) {
     let (mut idle, mut timeline) = (Vec::new(), None);
+    // For a load, the last store that was found to write its value back.
+    let mut written_back = FxHashMap::<Inst, Inst>::default();
     let (mut earlier, mut may_be_dead) = (SmallVec::<[Address; 16]>::new(), false);
     let mut stores: SmallVec<[Inst; 16]> = SmallVec::new();
     for block in function.blocks() {
@@ -83,10 +87,17 @@ fn idle_stores(function: View<'_>) -> (Vec<Inst>, bool) {
             source.is_some_and(|source| address.overlap(function, &source) == Overlap::Same) && {
                 let timeline = timeline.get_or_insert_with(|| Timeline::new(function));
                 let to = (timeline.time(store), function.block_of(store));
-                timeline.is_unchanged(function, &address, timeline.time(load), to)
+                let comes_first = |&other: &Inst| {
+                    context.get(Dominance, function).dominates(function.block_of(other), to.1)
+                };
+                let seen = written_back.get(&load).copied().filter(comes_first).unwrap_or(load);
+                timeline.is_unchanged(function, &address, timeline.time(seen), to)
             }
         };
-        idle.extend(load.is_none_or(is_still_there).then_some(store));
+        if load.is_none_or(is_still_there) {
+            idle.push(store);
+            written_back.extend(load.zip(Some(store)));
+        }
     }
     (idle, may_be_dead)
 }
