@@ -19,6 +19,7 @@ mod kinds;
 mod moves;
 
 use smallvec::SmallVec;
+use tepui_dataflow::Divergence;
 use tepui_ir::spv::Decoration;
 use tepui_ir::{Annotation, Block, Editor, Error, Flags, Inst, Op, Table, Value};
 use tepui_pass::{Context, FunctionPass};
@@ -42,11 +43,15 @@ impl FunctionPass for PhisToRegisters {
         if phis.is_empty() {
             return Ok(());
         }
+        // This adds copies, so it comes before the choice of registers, which has to see them all.
+        let uniformity = context.get(Divergence, function.view());
+        for &phi in phis.iter().filter(|&&phi| uniformity.is_uniform(phi)) {
+            define_operands(function, phi);
+        }
         let assignment = Assignment::new(function.view(), context);
         let mut rewrite = Rewrite { function, assignment, variables: Table::new() };
         // Each new variable comes first.
         phis.iter().rev().for_each(|&phi| rewrite.declare(phi));
-        phis.iter().for_each(|&phi| rewrite.define_operands(phi));
         phis.iter().for_each(|&phi| rewrite.copy_if_evicted(phi));
         let reachable = rewrite.function.reachable();
         for inst in others {
@@ -67,6 +72,18 @@ impl FunctionPass for PhisToRegisters {
     }
 }
 
+/// For a uniform phi: a register that is left as it was may hold something else for each invocation.
+fn define_operands(function: &mut Editor<'_>, phi: Inst) {
+    for edge in 0..function.operands(phi).len() {
+        if function.globals().is_undef(function.operands(phi)[edge]) {
+            let end = function.terminator(function.preds(function.block_of(phi))[edge]);
+            let ty = function.ty(phi);
+            let zero = zero(&mut function.before(end), ty);
+            function.set_operand(phi, edge, zero);
+        }
+    }
+}
+
 struct Rewrite<'a, 'f> {
     function: &'a mut Editor<'f>,
     assignment: Assignment,
@@ -79,22 +96,6 @@ impl Rewrite<'_, '_> {
         if let Some(register) = self.assignment.register(phi) {
             let ty = self.function.ty(phi);
             self.variables[register].get_or_insert_with(|| self.function.before(phi).variable(ty));
-        }
-    }
-
-    /// A register that is left as it was may hold something else for each invocation.
-    fn define_operands(&mut self, phi: Inst) {
-        for edge in
-            (0..self.function.operands(phi).len()).filter(|_| self.assignment.is_uniform(phi))
-        {
-            if self.function.globals().is_undef(self.function.operands(phi)[edge]) {
-                let end = self
-                    .function
-                    .terminator(self.function.preds(self.function.block_of(phi))[edge]);
-                let ty = self.function.ty(phi);
-                let zero = zero(&mut self.function.before(end), ty);
-                self.function.set_operand(phi, edge, zero);
-            }
         }
     }
 

@@ -106,6 +106,21 @@ fn a_branch_reads_its_condition_before_the_copies() {
 }
 
 #[test]
+fn the_zero_for_an_undefined_operand_destroys_nothing() {
+    // That zero is written before the branch, so also when the loop goes on to its break.
+    let body = "%kept: u32 = IAdd 40u32, 2u32
+                loop {
+                  %i: u32 = Phi entry: 0u32, back: %next
+                  %is_second: bool = IEqual %i, 1u32
+                  if %is_second { ^early: break }
+                  %next: u32 = IAdd %i, 1u32
+                  %goes_on: bool = ULessThan %next, 9u32
+                } continuing { repeat if %goes_on }
+                %result: u32 = Phi ^early: %kept, repeat: undef<u32>";
+    leave_ssa(body, &[42]);
+}
+
+#[test]
 fn the_two_edges_of_a_repeat_carry_different_values() {
     let body = "loop {
                   %i: u32 = Phi entry: 0u32, back: %next
